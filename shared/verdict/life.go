@@ -1,0 +1,4 @@
+package verdict
+
+// Sign is one sign of a cluster's life.
+type Sign struct{}
