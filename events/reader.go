@@ -1,0 +1,313 @@
+package events
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	// MaxNesting bounds how deep lists of events lie within one another. Real files reach 2.
+	MaxNesting = 8
+	// MaxBrokenRecords is how many broken records one file may have before the rest of it is given up.
+	MaxBrokenRecords = 1000
+)
+
+// RecordError names a record that could not be read.
+type RecordError struct {
+	File string
+	Position
+	Err error
+}
+
+// Position is where a record begins. Both numbers start at 1.
+type Position struct{ Line, Record int }
+
+func (e *RecordError) Error() string {
+	return fmt.Sprintf("%s: line %d, record %d: %v", e.File, e.Line, e.Record, e.Err)
+}
+
+func (e *RecordError) Unwrap() error { return e.Err }
+
+// Reader streams events out of envelopes, bare records, arrays, JSON Lines, Records files and lookup-events output.
+// Its zero value yields every event. It is not for concurrent use.
+type Reader struct {
+	// Want, if set, selects events by source and by call name or detail type, before they are decoded.
+	Want func(source, name string) bool
+	// Skipped counts the events that Want turned down.
+	Skipped int
+	// At is the position of the event last yielded.
+	At Position
+}
+
+// Read yields the events of UTF-8 text. A broken record yields a *RecordError, and reading goes on behind it.
+func (r *Reader) Read(file string, text io.Reader) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		r.At = Position{}
+		s := scanner{Reader: r, file: file, yield: yield, tape: tape{src: text, line: 1}}
+		s.run()
+	}
+}
+
+// Decode reads a message that holds exactly one event, such as the body of an SQS message.
+func Decode(body []byte) (Event, error) {
+	var found []Event
+	for event, err := range new(Reader).Read("", bytes.NewReader(body)) {
+		if err != nil {
+			return Event{}, errors.Unwrap(err)
+		}
+		found = append(found, event)
+	}
+	if len(found) != 1 {
+		return Event{}, fmt.Errorf("the message holds %d events instead of one", len(found))
+	}
+	return found[0], nil
+}
+
+// scanner is the state of reading one file.
+type scanner struct {
+	*Reader
+	file  string
+	yield func(Event, error) bool
+	tape  tape
+	// dec reads the tape from offset base; inner reads an event that another wraps.
+	dec, inner jsontext.Decoder
+	base       int64
+	record     record
+	broken     int
+	// brokenAt is the offset of the last syntax error, which a record and its envelope both run into.
+	brokenAt int64
+}
+
+var (
+	errStopped = errors.New("reading stopped")
+	errTooDeep = fmt.Errorf("lists of events are nested deeper than the limit of %d", MaxNesting)
+
+	lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+	// recordStart finds an object at the start of a line, or one that opens the way AWS's or sorted records do.
+	recordStart = regexp.MustCompile(`\n\{|\{\s*"(?:eventVersion|EventId|additionalEventData|awsRegion|version"\s*:\s*"0)"`)
+)
+
+const whitespace = " \t\r\n"
+
+func (s *scanner) run() {
+	// Files joined with cat keep their byte-order marks.
+	between := whitespace + ",\ufeff"
+	for s.tape.skip(between) {
+		s.base, s.tape.served = s.tape.start, 0
+		s.dec.Reset(&s.tape, lenient...)
+		err := s.value(0)
+		if err == nil {
+			s.tape.dropTo(s.base + s.dec.InputOffset())
+			continue
+		}
+		if !s.resume(err) {
+			return
+		}
+		// Reading may now be inside a list, whose closing brackets are yet to come.
+		between = whitespace + ",\ufeff]}"
+	}
+	if !errors.Is(s.tape.err, io.EOF) {
+		s.At = Position{s.tape.line, s.At.Record + 1}
+		s.giveUp(s.tape.err)
+	}
+}
+
+// resume reports a failure and moves on to the next record, if there can be one.
+func (s *scanner) resume(err error) bool {
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, errStopped):
+		return false
+	case errors.Is(err, errRecordTooLarge):
+		return s.giveUp(errRecordTooLarge)
+	case s.tape.err != nil && errors.Is(err, s.tape.err) && !errors.Is(err, io.EOF):
+		return s.giveUp(s.tape.err)
+	case !isSyntax:
+		return s.giveUp(err)
+	}
+	if at := s.base + syntax.ByteOffset + 1; at == s.brokenAt {
+		s.At.Record--
+	} else if s.brokenAt = at; s.reject(plainSyntaxError(syntax)) != nil {
+		return false
+	}
+	s.tape.drop(min(1, len(s.tape.kept)))
+	return s.tape.seek(recordStart) || s.giveUp(errRecordTooLarge)
+}
+
+func plainSyntaxError(syntax *jsontext.SyntacticError) error {
+	if errors.Is(syntax, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON is cut short")
+	}
+	return fmt.Errorf("not valid JSON: %w", syntax.Err)
+}
+
+func (s *scanner) giveUp(cause error) bool {
+	s.yield(Event{}, &RecordError{s.file, s.At, fmt.Errorf("%w; the rest was not read", cause)})
+	return false
+}
+
+// reject reports the current record as broken.
+func (s *scanner) reject(cause error) error {
+	if s.broken++; s.broken > MaxBrokenRecords {
+		s.giveUp(fmt.Errorf("more than %d broken records", MaxBrokenRecords))
+		return errStopped
+	}
+	return s.emit(Event{}, &RecordError{s.file, s.At, cause})
+}
+
+func (s *scanner) emit(event Event, err error) error {
+	if !s.yield(event, err) {
+		return errStopped
+	}
+	return nil
+}
+
+// value reads one record, or one container of them.
+func (s *scanner) value(depth int) error {
+	kind := s.dec.PeekKind()
+	s.tape.dropTo(s.base + s.dec.InputOffset())
+	s.tape.drop(len(s.tape.kept) - len(bytes.TrimLeft(s.tape.kept, whitespace+",:")))
+	s.At = Position{s.tape.line, s.At.Record + 1}
+	switch {
+	case depth > MaxNesting:
+		return errTooDeep
+	case kind == '[':
+		s.At.Record--
+		return s.list(depth)
+	case kind == '{':
+		return s.object(depth)
+	}
+	raw, err := s.dec.ReadValue()
+	switch {
+	case err != nil:
+		return err
+	case kind == '"' && depth > 0: // lookup-events --query 'Events[].CloudTrailEvent'
+		s.record.reset()
+		s.record.set(&s.record.quoted, raw)
+		return s.deliver()
+	}
+	return &jsontext.SyntacticError{ByteOffset: s.dec.InputOffset(), Err: errors.New("expected an object or a list")}
+}
+
+func (s *scanner) list(depth int) error {
+	if _, err := s.dec.ReadToken(); err != nil {
+		return err
+	}
+	for s.dec.PeekKind() != ']' {
+		if err := s.value(depth + 1); err != nil {
+			return err
+		}
+	}
+	_, err := s.dec.ReadToken()
+	return err
+}
+
+func (s *scanner) object(depth int) error {
+	container := false
+	s.record.reset()
+	err := s.members(&s.dec, func() error {
+		if !container {
+			container = true
+			s.At.Record--
+		}
+		if kind := s.dec.PeekKind(); kind != '[' && (kind != '{' || bytes.HasPrefix(s.upcoming(), []byte("{}"))) {
+			return s.dec.SkipValue()
+		}
+		return s.value(depth + 1)
+	})
+	if err != nil || container {
+		return err
+	}
+	return s.deliver()
+}
+
+// upcoming is the input from the value that the decoder has just peeked at.
+func (s *scanner) upcoming() []byte {
+	return bytes.TrimLeft(s.tape.kept[s.base+s.dec.InputOffset()-s.tape.start:], whitespace+":")
+}
+
+// members reads an object into the record. It calls list to read a member that holds further events.
+func (s *scanner) members(dec *jsontext.Decoder, list func() error) error {
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	for dec.PeekKind() != '}' {
+		name, err := dec.ReadValue()
+		if err != nil {
+			return err
+		}
+		if holdsEvents(name) {
+			err = list()
+		} else {
+			err = s.keep(dec, s.record.member(name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := dec.ReadToken()
+	return err
+}
+
+func holdsEvents(name []byte) bool {
+	return string(name) == `"Records"` || string(name) == `"Events"` || string(name) == `"Messages"`
+}
+
+func (s *scanner) keep(dec *jsontext.Decoder, into *member) error {
+	value, err := dec.ReadValue()
+	if err == nil && into != nil {
+		s.record.set(into, value)
+	}
+	return err
+}
+
+// deliver yields the record that has been read, if it is wanted.
+func (s *scanner) deliver() error {
+	if err := s.unwrap(); err != nil {
+		return s.reject(err)
+	}
+	source, name := s.record.identity()
+	if name == "" {
+		return s.reject(errNotAnEvent)
+	}
+	if s.Want != nil && !s.Want(source, name) {
+		s.Skipped++
+		return nil
+	}
+	event, err := s.record.event()
+	if err != nil {
+		return s.reject(err)
+	}
+	return s.emit(event, nil)
+}
+
+// unwrap replaces the record by the event that it quotes, and adds the call that an envelope carries.
+func (s *scanner) unwrap() error {
+	if quoted := s.record.quoted.text(); strings.HasPrefix(strings.TrimSpace(quoted), "{") {
+		s.record.reset()
+		if err := s.merge([]byte(quoted)); err != nil {
+			return err
+		}
+	}
+	if !s.record.wrapsCall() {
+		return nil
+	}
+	return s.merge(s.record.detail.object())
+}
+
+func (s *scanner) merge(object []byte) error {
+	s.inner.Reset(bytes.NewBuffer(object), lenient...)
+	err := s.members(&s.inner, s.inner.SkipValue)
+	if syntax, found := errors.AsType[*jsontext.SyntacticError](err); found {
+		return fmt.Errorf("the event inside it: %w", plainSyntaxError(syntax))
+	}
+	return err
+}
