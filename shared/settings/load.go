@@ -1,0 +1,79 @@
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/clustersweep/clustersweep/shared/textin"
+	"github.com/clustersweep/clustersweep/shared/yamlin"
+)
+
+const (
+	// FileName is the usual name of the settings file.
+	FileName = "clustersweep.yaml"
+	// MaxFileSize leaves room for an override in each of several thousand accounts.
+	MaxFileSize = 1 << 20
+	maxProblems = 20
+)
+
+// Load reads a settings file. A missing one gives an error that wraps fs.ErrNotExist.
+func Load(path string) (*Settings, error) {
+	file, err := os.Open(path) //nolint:gosec // The user chooses the file.
+	if err != nil {
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	}
+	return Parse(path, data)
+}
+
+// Parse reads settings over the defaults. Its error has a line for each problem, as name:line: message.
+func Parse(name string, data []byte) (*Settings, error) {
+	if len(data) > MaxFileSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB for settings", name, MaxFileSize>>20)
+	}
+	root, err := onlyDocument(name, data)
+	if err != nil {
+		return nil, err
+	}
+	settings := Default()
+	reader := decoder{file: name, lines: map[string]int{}}
+	reader.decode(root, reflect.ValueOf(settings).Elem(), "", "")
+	if len(reader.problems) == 0 {
+		settings.crossCheck(func(path string, err error) { reader.report(reader.lines[path], path, err) })
+	}
+	if len(reader.problems) > 0 {
+		return nil, errors.Join(reader.problems...)
+	}
+	return settings, nil
+}
+
+func onlyDocument(name string, data []byte) (*yaml.Node, error) {
+	text, err := io.ReadAll(textin.NewReader(bytes.NewReader(data)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	documents, err := yamlin.Documents(text)
+	if syntax, ok := errors.AsType[*yamlin.Error](err); ok {
+		if strings.Contains(syntax.Problem, "alias") {
+			syntax.Problem += `; put quotes around a glob that begins with a star, as in "*-prod"`
+		}
+		return nil, fmt.Errorf("%s:%d: %s", name, syntax.Line, syntax.Problem)
+	}
+	switch len(documents) {
+	case 0:
+		return &yaml.Node{Kind: yaml.MappingNode}, err
+	case 1:
+		return documents[0], err
+	}
+	return nil, fmt.Errorf("%s:%d: a second document begins; the settings are one, so remove the --- above", name, documents[1].Line)
+}
