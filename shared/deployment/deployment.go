@@ -99,3 +99,10 @@ const (
 	MetricBlindAccounts  = "BlindAccounts"
 	MetricLaunchFailures = "LaunchFailures"
 )
+
+// The attributes of a message that a function itself put on its dead-letter queue.
+const (
+	AttributeReason = "Reason"
+	// AttributeSource is the ARN of the queue that the message came from.
+	AttributeSource = "SourceQueue"
+)

@@ -1,0 +1,175 @@
+// Package org knows which accounts are ours, and the way into each.
+package org
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/clustersweep/clustersweep/shared/cloud"
+	"github.com/clustersweep/clustersweep/shared/engine"
+	"github.com/clustersweep/clustersweep/shared/ledger"
+	"github.com/clustersweep/clustersweep/shared/settings"
+)
+
+// ErrNotOurs means that the deployment does not cover an account.
+var ErrNotOurs = errors.New("the account is not one of the deployment's")
+
+// A function keeps clients and credentials for this many accounts between invocations.
+const keptAccounts = 16
+
+// Access is the way into accounts: the home account directly, the others through roles.
+type Access struct {
+	Home *cloud.Account
+	// ReadRole and ChangeRole are paths and names without a leading slash. Without a ChangeRole, ReadRole makes the changes.
+	ReadRole, ChangeRole string
+	Ledger               *ledger.Ledger
+	Clock                engine.Clock
+	// Actor is written into journal entries.
+	Actor string
+
+	mu      sync.Mutex
+	assumed []assumption
+}
+
+type assumption struct {
+	role    string
+	account *cloud.Account
+}
+
+// Engine works on one account. It makes no call: a role is assumed when it is first used,
+// and so the change role only where something is changed.
+func (a *Access) Engine(account settings.Account) *engine.Engine {
+	e := &engine.Engine{Reader: a.Reader(account.ID), Units: account.Units, Ledger: a.Ledger, Clock: a.Clock, Actor: a.Actor}
+	if account.ID != a.Home.ID && a.ChangeRole != "" {
+		e.Changer = a.assume(account.ID, a.ChangeRole)
+	}
+	return e
+}
+
+// Reader reads one account.
+func (a *Access) Reader(id string) *cloud.Account {
+	if id == a.Home.ID {
+		return a.Home
+	}
+	return a.assume(id, a.ReadRole)
+}
+
+func (a *Access) assume(id, role string) *cloud.Account {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, known := range a.assumed {
+		if known.account.ID == id && known.role == role {
+			return known.account
+		}
+	}
+	if len(a.assumed) == keptAccounts {
+		a.assumed = slices.Delete(a.assumed, 0, 1)
+	}
+	account := a.Home.Assume(id, role)
+	a.assumed = append(a.assumed, assumption{role, account})
+	return account
+}
+
+// Roster is the list of a deployment's accounts, which it keeps in the ledger.
+type Roster struct {
+	Home string
+	// Organization is nil when the deployment covers the home account alone.
+	Organization *settings.Organization
+	Ledger       *ledger.Ledger
+}
+
+// Find places an account in its organization, or returns ErrNotOurs.
+func (r Roster) Find(ctx context.Context, id string) (settings.Account, error) {
+	if r.Organization == nil || !accountID.MatchString(id) {
+		if id != r.Home {
+			return settings.Account{}, ErrNotOurs
+		}
+		return settings.Account{ID: id}, nil
+	}
+	row, err := r.Ledger.Members().Get(ctx, id)
+	switch {
+	case err != nil:
+		return settings.Account{}, err
+	case row.Version == 0 && id == r.Home:
+		// Without its units, a unit's safer mode would be missed.
+		return settings.Account{}, fmt.Errorf("the organizational units of account %s have not been discovered yet", id)
+	case row.Version == 0 || !r.covers(row.Value):
+		return settings.Account{}, ErrNotOurs
+	}
+	return place(row.Value), nil
+}
+
+// List gives every account of the deployment, in the order of their ids.
+func (r Roster) List(ctx context.Context) ([]settings.Account, error) {
+	if r.Organization == nil {
+		return []settings.Account{{ID: r.Home}}, nil
+	}
+	rows, err := r.Ledger.Members().List(ctx, "", "")
+	var accounts []settings.Account
+	for _, row := range rows {
+		if r.covers(row.Value) {
+			accounts = append(accounts, place(row.Value))
+		}
+	}
+	return accounts, err
+}
+
+// Discovered reports whether the roster has ever been filled.
+func (r Roster) Discovered(ctx context.Context) (bool, error) {
+	if r.Organization == nil {
+		return true, nil
+	}
+	row, err := r.Ledger.Members().Get(ctx, r.Home)
+	return row.Version != 0, err
+}
+
+// Replace stores a fresh discovery, and writes only what changed. The home account comes last, to mark the roster as filled.
+func (r Roster) Replace(ctx context.Context, members []ledger.Member) error {
+	stored, err := r.Ledger.Members().All(ctx)
+	if err != nil {
+		return err
+	}
+	home := slices.IndexFunc(members, func(m ledger.Member) bool { return m.ID == r.Home })
+	if home < 0 {
+		return fmt.Errorf("the home account %s is not an active member of the organization", r.Home)
+	}
+	for _, member := range slices.Concat(members[home+1:], members[:home+1]) {
+		if old := stored[member.ID]; old.Name != member.Name || !slices.Equal(old.Units, member.Units) {
+			if err := r.Ledger.Members().Put(ctx, member.ID, member); err != nil {
+				return err
+			}
+		}
+		delete(stored, member.ID)
+	}
+	for left := range stored {
+		if err := r.Ledger.Members().Delete(ctx, left, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Roster) covers(member ledger.Member) bool {
+	account, organization := place(member), r.Organization
+	if Within(account, organization.Exclude) {
+		return false
+	}
+	return member.ID == r.Home || !member.Management && Selected(account, organization.Units) && Selected(account, organization.Include)
+}
+
+func place(member ledger.Member) settings.Account {
+	return settings.Account{ID: member.ID, Units: member.Units}
+}
+
+// Within reports whether a list of account and organizational unit ids names the account or one of its units.
+func Within(account settings.Account, ids []string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return id == account.ID || slices.Contains(account.Units, id) })
+}
+
+// Selected is Within for a list in which nothing means everything.
+func Selected(account settings.Account, ids []string) bool {
+	return len(ids) == 0 || Within(account, ids)
+}
