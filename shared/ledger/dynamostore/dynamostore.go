@@ -4,7 +4,6 @@ package dynamostore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -184,7 +183,7 @@ func inParallel[T any](all []T, do func(T) error) error {
 		})
 	}
 	if err := writers.Wait(); err != nil {
-		return fmt.Errorf("writing the ledger: %w", err)
+		return err
 	}
 	if conflict.Load() {
 		return ledger.ErrConflict

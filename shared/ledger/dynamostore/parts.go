@@ -16,8 +16,8 @@ import (
 // A value too large for one item is written in parts, to a partition named after its version, and
 // only then is its head written. That one write makes the change, so it is atomic at any size.
 const (
-	// partSize leaves room for the keys within DynamoDB's 400 KB.
-	partSize = 390_000
+	// partSize leaves room for the keys within DynamoDB's 400 KB, even where an emulator counts the value as base64.
+	partSize = 290_000
 	// DynamoDB drops expired items late and in any order, and a head must go before its parts.
 	partsOutliveHead = 30 * 24 * time.Hour
 )
