@@ -1,0 +1,29 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// commands lists the commands by the heading under which the help shows them.
+func (a *app) commands() []commandGroup {
+	return []commandGroup{
+		{"Find and clean up:", []*cobra.Command{
+			a.scanCommand(),
+			a.cleanCommand(),
+			a.explainCommand(),
+			a.historyCommand(),
+			a.undoCommand(),
+			a.protectCommand(),
+			a.unprotectCommand(),
+			// destroyed
+		}},
+		{"Troubleshoot clusters:", []*cobra.Command{
+			// diagnose, check
+		}},
+		{"Operate a deployment:", []*cobra.Command{
+			// status, pause, resume, doctor, deadletters, replay
+		}},
+		{"Get started:", []*cobra.Command{
+			// demo, init
+			a.versionCommand(),
+		}},
+	}
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/clustersweep/clustersweep/shared/assess"
+	"github.com/clustersweep/clustersweep/shared/settings"
+)
+
+// settings gives the file's settings, or the defaults, with the flags laid over them.
+func (a *app) settings() (*settings.Settings, error) {
+	if a.loadedSettings != nil {
+		return a.loadedSettings, nil
+	}
+	loaded, err := a.readSettings()
+	if err == nil {
+		loaded, err = loaded.With(a.flags.overrides())
+	}
+	if err != nil {
+		return nil, usagef("%w", err)
+	}
+	a.loadedSettings = loaded
+	return loaded, nil
+}
+
+func (a *app) readSettings() (*settings.Settings, error) {
+	if a.flags.given("config") {
+		return settings.Load(a.flags.config)
+	}
+	if _, err := os.Lstat(settings.FileName); errors.Is(err, fs.ErrNotExist) {
+		return settings.Default(), nil
+	}
+	a.notef("Settings: ./%s", settings.FileName)
+	return settings.Load(settings.FileName)
+}
+
+func (f *flags) overrides() settings.Flags {
+	overrides := settings.Flags{Regions: f.regions, IgnoreRegions: f.ignoreRegions}
+	if f.given("grace") {
+		overrides.Grace = &f.grace
+	}
+	if f.given("max-changes") {
+		overrides.MaxChanges = &f.maxChanges
+	}
+	return overrides
+}
+
+// policy is how a person's command judges: it acts unless the settings say otherwise.
+func (a *app) policy() (assess.Policy, error) {
+	loaded, err := a.settings()
+	return assess.Policy{Settings: loaded, Clusters: a.flags.clusters, Fallback: settings.Enforce}, err
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clustersweep/clustersweep/shared/assess"
+	"github.com/clustersweep/clustersweep/shared/engine"
+	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/verdict"
+)
+
+// Each account in hand has all its regions being read.
+const accountsAtOnce = 4
+
+// survey is one account's assessment, with the engine that can act on it. That of a saved snapshot has none.
+type survey struct {
+	*assess.Assessment
+	engine *engine.Engine
+}
+
+// surveyAccounts scans each account that the command is for, under the policy of the settings and flags.
+func (a *app) surveyAccounts(ctx context.Context, request engine.Request) (_ []survey, err error) {
+	if request.Policy, err = a.policy(); err != nil {
+		return nil, err
+	}
+	engines, err := a.placedEngines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	surveys := make([]survey, len(engines))
+	var scans errgroup.Group
+	scans.SetLimit(accountsAtOnce)
+	for i, e := range engines {
+		scans.Go(func() error {
+			assessment, err := e.Scan(ctx, request)
+			surveys[i] = survey{assessment, e}
+			return err
+		})
+	}
+	// An interrupted scan is all gaps, which would bury the reason.
+	if err := errors.Join(scans.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	a.warn(surveys)
+	return surveys, nil
+}
+
+// warn gives the warnings that hold in every account, since a setting may be meant for one alone.
+func (a *app) warn(surveys []survey) {
+	for _, warning := range surveys[0].Warnings {
+		if !slices.ContainsFunc(surveys, func(s survey) bool { return !slices.Contains(s.Warnings, warning) }) {
+			a.notef("Warning: %s", warning)
+		}
+	}
+}
+
+// reportOf joins what was found in each account.
+func reportOf(surveys []survey) report.Report {
+	joined := report.Report{Clusters: []*verdict.Cluster{}}
+	for _, s := range surveys {
+		read := s.Facts.Snapshot
+		joined.Findings = append(joined.Findings, s.Findings...)
+		joined.Gaps = append(joined.Gaps, read.Gaps...)
+		joined.Clusters = append(joined.Clusters, s.Clusters...)
+		joined.Accounts = append(joined.Accounts, report.Account{ID: read.Account, Read: read.Taken, Quotas: report.List(read.Quotas)})
+	}
+	return joined
+}

@@ -1,0 +1,143 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/verdict"
+)
+
+const (
+	statusWidth = len("  repairable ")
+	detail      = "             "
+)
+
+var statusTones = map[finding.Status]Tone{
+	finding.Removable: Bad, finding.Repairable: Warn, finding.Waiting: Notice, finding.Held: Notice,
+	finding.Protected: Good, finding.Unknown: Warn, finding.Reported: Warn,
+	finding.Removed: Good, finding.Repaired: Good, finding.Failed: Bad,
+}
+
+var verdictTones = map[verdict.State]Tone{
+	verdict.Alive: Good, verdict.Quiet: Notice, verdict.Hosted: Notice, verdict.Unknown: Warn, verdict.Dead: Bad,
+}
+
+func (r Report) writeTable(t *Text) {
+	t.Clusters(r)
+	t.Gaps(r.Gaps)
+	t.Break()
+	r.writeTotals(t)
+}
+
+// Clusters writes a report's findings under the verdicts on their clusters.
+func (t *Text) Clusters(r Report) {
+	for _, group := range r.byCluster() {
+		t.Break()
+		if len(r.Clusters) > 0 || group.name != "" {
+			t.clusterHeading(group, len(r.Accounts) > 1)
+		}
+		t.Findings(group.findings, r.Detailed)
+	}
+}
+
+func (t *Text) clusterHeading(group clusterFindings, withAccount bool) {
+	line := []Span{{Strong, cmp.Or(group.name, "No cluster")}}
+	if withAccount {
+		line = append(line, Span{Text: "in " + group.account})
+	}
+	if cluster := group.verdict; cluster != nil {
+		line = append(line, Span{verdictTones[cluster.State], "[" + string(cluster.State) + "]"}, Span{Text: cluster.Summary})
+	}
+	t.Hang(Span{}, line...)
+}
+
+// Verdict writes one cluster's verdict in full.
+func (t *Text) Verdict(cluster *verdict.Cluster) {
+	t.Break()
+	t.clusterHeading(clusterFindings{clusterKey: clusterKey{name: cluster.ID}, verdict: cluster}, false)
+	for _, evidence := range cluster.Evidence {
+		t.Hang(Span{Text: "  - "}, Span{Text: evidence})
+	}
+	if cluster.Protection != "" {
+		t.Hang(Span{Good, "  protected: "}, Span{Text: cluster.Protection})
+	}
+	if cluster.Fix != "" {
+		t.Hang(Span{Notice, "  fix: "}, Span{Text: cluster.Fix})
+	}
+}
+
+// Findings writes each finding's status and subject, then what is wrong and what to do.
+// Neighbours that have the same to say say it once.
+func (t *Text) Findings(findings []finding.Finding, detailed bool) {
+	for i, f := range findings {
+		t.Hang(Span{statusTones[f.Status], pad("  "+string(f.Status), statusWidth)}, subject(f)...)
+		if next := i + 1; !detailed && next < len(findings) && sameAdvice(f, findings[next]) {
+			continue
+		}
+		t.Hang(Span{Text: detail}, Span{Text: f.Summary})
+		if detailed {
+			for _, evidence := range f.Evidence {
+				t.Hang(Span{Text: detail + "- "}, Span{Faint, evidence})
+			}
+		}
+		if len(f.HeldBy) > 0 {
+			t.Hang(Span{Notice, detail + "held by: "}, Span{Text: holders(f)})
+		}
+		t.fix(f.Fix)
+	}
+}
+
+func sameAdvice(a, b finding.Finding) bool {
+	return a.Status == b.Status && a.Summary == b.Summary && a.Fix == b.Fix && slices.Equal(a.HeldBy, b.HeldBy)
+}
+
+func subject(f finding.Finding) []Span {
+	notes := []string{string(f.Severity)}
+	if f.Region != "" {
+		notes = append(notes, f.Region)
+	}
+	if f.Count > 1 {
+		notes = append(notes, Count(f.Count, "time"))
+	}
+	tone := Faint
+	if f.Severity.AtLeast(finding.High) {
+		tone = Bad
+	}
+	return []Span{{Text: string(f.Code)}, {Strong, f.Resource.Label()}, {tone, "(" + strings.Join(notes, ", ") + ")"}}
+}
+
+func holders(f finding.Finding) string {
+	names := make([]string, len(f.HeldBy))
+	for i, holder := range f.HeldBy {
+		names[i] = holder.Type + " " + holder.Label()
+	}
+	return strings.Join(names, " <- ")
+}
+
+func (r Report) writeTotals(t *Text) {
+	switch {
+	case len(r.Findings) > 0:
+		t.Hang(Span{}, Span{Strong, Count(len(r.Findings), "finding") + ":"}, Span{Text: join(r.statusTotals())})
+	case len(r.Gaps) > 0:
+		t.Linef("No findings in what could be read.")
+	default:
+		t.Linef("%s", cmp.Or(r.Empty, "No findings."))
+	}
+	if len(r.Clusters) > 0 {
+		t.Hang(Span{}, Span{Strong, Count(len(r.Clusters), "cluster") + ":"}, Span{Text: join(r.verdictTotals())})
+	}
+	for _, next := range r.Next {
+		t.Linef("%s", next)
+	}
+}
+
+func join(totals []total) string {
+	parts := make([]string, len(totals))
+	for i, total := range totals {
+		parts[i] = fmt.Sprintf("%d %s", total.count, total.name)
+	}
+	return strings.Join(parts, ", ")
+}

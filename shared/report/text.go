@@ -1,0 +1,175 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/clustersweep/clustersweep/shared/safetext"
+)
+
+// Style is what the destination can show. The zero value is plain text that is never wrapped.
+type Style struct {
+	Width  int
+	Colour bool
+}
+
+// Tone is the emphasis of some text, as a terminal's graphic rendition.
+type Tone string
+
+// The tones.
+const (
+	Plain  Tone = ""
+	Strong Tone = "1"
+	Faint  Tone = "2"
+	Bad    Tone = "31"
+	Good   Tone = "32"
+	Warn   Tone = "33"
+	Notice Tone = "36"
+)
+
+// Span is text in one tone.
+type Span struct {
+	Tone Tone
+	Text string
+}
+
+// Text writes lines for a person. It makes all that it is given inert, line breaks included,
+// and keeps the first error for Flush.
+type Text struct {
+	out     *bufio.Writer
+	style   Style
+	pending bool // a blank line is due before the next line
+	begun   bool
+}
+
+// NewText starts a text; end it with Flush.
+func NewText(w io.Writer, style Style) *Text { return &Text{out: bufio.NewWriter(w), style: style} }
+
+// Flush writes what is buffered.
+func (t *Text) Flush() error { return t.out.Flush() }
+
+// Break separates what follows from what came before, if anything does, by one blank line.
+func (t *Text) Break() { t.pending = t.begun }
+
+// Heading starts a section.
+func (t *Text) Heading(title string) {
+	t.Break()
+	t.Hang(Span{}, Span{Strong, title})
+}
+
+// Total sums up what came before it.
+func (t *Text) Total(label, sum string) {
+	t.Break()
+	t.Hang(Span{}, Span{Strong, label}, Span{Text: sum})
+}
+
+// Verbatim writes lines whose spacing matters.
+func (t *Text) Verbatim(lines string) {
+	for line := range strings.Lines(lines) {
+		t.writeLine(safetext.Line(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// Linef writes a sentence, wrapped; leading spaces indent all its lines.
+func (t *Text) Linef(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	body := strings.TrimLeft(line, " ")
+	t.Hang(Span{Text: line[:len(line)-len(body)]}, Span{Text: body})
+}
+
+// Hang writes a label and then the spans, separated by spaces and wrapped to hang after the label.
+// A name or a command is never broken, so that it can be copied and searched for.
+func (t *Text) Hang(label Span, body ...Span) {
+	label.Text = safetext.Line(label.Text)
+	indent := ansi.StringWidth(label.Text)
+	line, column := t.paint(label), indent
+	for _, span := range body {
+		for _, word := range unbreakable(safetext.Line(span.Text)) {
+			width := ansi.StringWidth(word)
+			if column > indent && t.style.Width > 0 && column+1+width > t.style.Width {
+				t.writeLine(line)
+				line, column = strings.Repeat(" ", indent), indent
+			} else if column > indent {
+				line, column = line+" ", column+1
+			}
+			line, column = line+t.paint(Span{span.Tone, word}), column+width
+		}
+	}
+	t.writeLine(line)
+}
+
+// Columns aligns rows under a header, which may be nil. The last column wraps.
+func (t *Text) Columns(header []string, rows [][]string) {
+	if header != nil {
+		rows = append([][]string{header}, rows...)
+	}
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(safetext.Line(cell)))
+		}
+	}
+	for n, row := range rows {
+		tone, last := Plain, len(row)-1
+		if n == 0 && header != nil {
+			tone = Strong
+		}
+		var label strings.Builder
+		for i, cell := range row[:last] {
+			label.WriteString(pad(safetext.Line(cell), widths[i]+2))
+		}
+		t.Hang(Span{tone, label.String()}, Span{tone, row[last]})
+	}
+}
+
+func (t *Text) paint(span Span) string {
+	if !t.style.Colour || span.Tone == Plain || strings.TrimSpace(span.Text) == "" {
+		return span.Text
+	}
+	return "\x1b[" + string(span.Tone) + "m" + span.Text + ansi.ResetStyle
+}
+
+func (t *Text) writeLine(line string) {
+	if t.pending {
+		fmt.Fprintln(t.out)
+	}
+	t.begun, t.pending = true, false
+	fmt.Fprintln(t.out, strings.TrimRight(line, " "))
+}
+
+// unbreakable splits text into words, keeping whole a command, whether it is all the text or in backticks.
+func unbreakable(text string) (words []string) {
+	if strings.HasPrefix(text, "aws ") {
+		return []string{text}
+	}
+	quoted, paired := false, strings.Count(text, "`")%2 == 0
+	for word := range strings.SplitSeq(text, " ") {
+		if quoted {
+			words[len(words)-1] += " " + word
+		} else if word != "" {
+			words = append(words, word)
+		}
+		quoted = paired && quoted != (strings.Count(word, "`")%2 == 1)
+	}
+	return words
+}
+
+func pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+}
+
+// Count writes a number with its noun, such as "2 findings".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Time writes a moment as all output does.
+func Time(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }
