@@ -10,6 +10,7 @@ import (
 	lambdaevents "github.com/aws/aws-lambda-go/events"
 
 	"github.com/clustersweep/clustersweep/events"
+	"github.com/clustersweep/clustersweep/shared/alert"
 	"github.com/clustersweep/clustersweep/shared/assess"
 	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/ledger"
@@ -23,14 +24,27 @@ type Deps struct {
 	Settings *settings.Settings
 	// Fallback is the mode where no setting gives one.
 	Fallback settings.Mode
-	Ledger   *ledger.Ledger
-	Clock    engine.Clock
-	Roster   org.Roster
-	Access   *org.Access
+	// DryRun makes every plan one that is only shown, whatever the mode.
+	DryRun bool
+	Clock  engine.Clock
+	// Ledger holds the functions' own state. Access.Ledger holds what the engine remembers, and is
+	// another only in a replay.
+	Ledger *ledger.Ledger
+	Roster org.Roster
+	Access *org.Access
 
 	Queue       work.Queue
 	DeadLetters DeadLetters
+	Alerts      *alert.Notifier
+	Metrics     Metrics
 	Log         *slog.Logger
+	// Watch, if set, sees each cleanup that remediate carries out.
+	Watch func(Run)
+}
+
+// Metrics counts, under the names of package deployment.
+type Metrics interface {
+	Add(name string, count int)
 }
 
 // DeadLetters keeps the messages that no retry can help.

@@ -35,12 +35,12 @@ type Check struct {
 	Sent  time.Time `json:"sent,omitzero"`
 }
 
-// Ready reports whether the check is to be sent.
-func (c Check) Ready(now time.Time) bool {
+// SendAt is when the check is next to be sent.
+func (c Check) SendAt() time.Time {
 	if c.Sends > 0 {
-		return now.Sub(c.Sent) >= checkLease<<min(c.Sends-1, 3)
+		return c.Sent.Add(checkLease << min(c.Sends-1, 3))
 	}
-	return !now.Before(c.Due)
+	return c.Due
 }
 
 // Message is the check's next attempt.

@@ -116,7 +116,7 @@ func Select(ctx context.Context, home *cloud.Account, selectors []string, s *set
 		}
 	}
 	for _, selector := range selectors {
-		if selector != All && !slices.ContainsFunc(accounts, func(a settings.Account) bool { return Within(a, []string{selector}) }) {
+		if selector != All && !slices.ContainsFunc(accounts, func(a settings.Account) bool { return a.In([]string{selector}) }) {
 			return nil, &SelectorError{selector + " names no active account of the organization that the settings cover"}
 		}
 	}
@@ -127,6 +127,6 @@ func chosen(account settings.Account, selectors []string, organization *settings
 	if slices.Contains(selectors, account.ID) {
 		return true
 	}
-	covered := organization == nil || Selected(account, organization.Include) && !Within(account, organization.Exclude)
-	return covered && (slices.Contains(selectors, All) || Within(account, selectors))
+	covered := organization == nil || selected(account, organization.Include) && !account.In(organization.Exclude)
+	return covered && (slices.Contains(selectors, All) || account.In(selectors))
 }

@@ -1,4 +1,3 @@
-// Package org knows which accounts are ours, and the way into each.
 package org
 
 import (
@@ -6,72 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
-	"github.com/clustersweep/clustersweep/shared/cloud"
-	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
 // ErrNotOurs means that the deployment does not cover an account.
 var ErrNotOurs = errors.New("the account is not one of the deployment's")
-
-// A function keeps clients and credentials for this many accounts between invocations.
-const keptAccounts = 16
-
-// Access is the way into accounts: the home account directly, the others through roles.
-type Access struct {
-	Home *cloud.Account
-	// ReadRole and ChangeRole are paths and names without a leading slash. Without a ChangeRole, ReadRole makes the changes.
-	ReadRole, ChangeRole string
-	Ledger               *ledger.Ledger
-	Clock                engine.Clock
-	// Actor is written into journal entries.
-	Actor string
-
-	mu      sync.Mutex
-	assumed []assumption
-}
-
-type assumption struct {
-	role    string
-	account *cloud.Account
-}
-
-// Engine works on one account. It makes no call: a role is assumed when it is first used,
-// and so the change role only where something is changed.
-func (a *Access) Engine(account settings.Account) *engine.Engine {
-	e := &engine.Engine{Reader: a.Reader(account.ID), Units: account.Units, Ledger: a.Ledger, Clock: a.Clock, Actor: a.Actor}
-	if account.ID != a.Home.ID && a.ChangeRole != "" {
-		e.Changer = a.assume(account.ID, a.ChangeRole)
-	}
-	return e
-}
-
-// Reader reads one account.
-func (a *Access) Reader(id string) *cloud.Account {
-	if id == a.Home.ID {
-		return a.Home
-	}
-	return a.assume(id, a.ReadRole)
-}
-
-func (a *Access) assume(id, role string) *cloud.Account {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, known := range a.assumed {
-		if known.account.ID == id && known.role == role {
-			return known.account
-		}
-	}
-	if len(a.assumed) == keptAccounts {
-		a.assumed = slices.Delete(a.assumed, 0, 1)
-	}
-	account := a.Home.Assume(id, role)
-	a.assumed = append(a.assumed, assumption{role, account})
-	return account
-}
 
 // Roster is the list of a deployment's accounts, which it keeps in the ledger.
 type Roster struct {
@@ -154,22 +94,15 @@ func (r Roster) Replace(ctx context.Context, members []ledger.Member) error {
 
 func (r Roster) covers(member ledger.Member) bool {
 	account, organization := place(member), r.Organization
-	if Within(account, organization.Exclude) {
+	if account.In(organization.Exclude) {
 		return false
 	}
-	return member.ID == r.Home || !member.Management && Selected(account, organization.Units) && Selected(account, organization.Include)
+	return member.ID == r.Home || !member.Management && selected(account, organization.Units) && selected(account, organization.Include)
 }
 
 func place(member ledger.Member) settings.Account {
 	return settings.Account{ID: member.ID, Units: member.Units}
 }
 
-// Within reports whether a list of account and organizational unit ids names the account or one of its units.
-func Within(account settings.Account, ids []string) bool {
-	return slices.ContainsFunc(ids, func(id string) bool { return id == account.ID || slices.Contains(account.Units, id) })
-}
-
-// Selected is Within for a list in which nothing means everything.
-func Selected(account settings.Account, ids []string) bool {
-	return len(ids) == 0 || Within(account, ids)
-}
+// selected treats an empty list as everything.
+func selected(account settings.Account, ids []string) bool { return len(ids) == 0 || account.In(ids) }
