@@ -8,6 +8,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BENCH ?= .
+OUT ?= cdk.out
 
 # The EC2 client takes minutes to compile, once for each set of compiler flags and platform.
 # So every target but race shares one set, and differs only in what it tells the linker.
@@ -53,23 +54,26 @@ install: build ## Install clustersweep into PREFIX/bin (default ~/.local/bin)
 
 ##@ Deploy (needs Go and Node; reads clustersweep.yaml, or CONFIG=FILE)
 
-CDK_APP = $(CDK) --no-notices $(if $(CONFIG),--context config='$(CONFIG)')
-
 functions: ## Build dist/functions/NAME/bootstrap, for arm64 unless ARCH=amd64
-	GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags '$(STRIP)' -o dist/functions/.build/ ./functions/...
-	@for name in $(FUNCTIONS); do mkdir -p dist/functions/$$name; mv dist/functions/.build/$$name dist/functions/$$name/bootstrap; done
-	@rmdir dist/functions/.build
+	for name in $(FUNCTIONS); do \
+		GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags '$(STRIP)' -o dist/functions/$$name/bootstrap ./functions/$$name; \
+	done
 
 synth: functions $(CDK) ## Write the templates to cdk.out/; needs no credentials
-	$(CDK_APP) synth --quiet
+	rm -f '$(OUT)'/*.template.json
+	$(CDK) synth --no-notices --quiet --output '$(OUT)' --context arch=$(ARCH) $(if $(CONFIG),--context config='$(CONFIG)')
 
+bootstrap: synth ## Prepare the home region for CDK; needed once
+	source '$(OUT)/deployment.env'; $(CDK) bootstrap --no-notices --app '$(OUT)' "$$STACK" $(CDK_FLAGS)
+
+# Importing is how a reinstall finds the ledger that the last installation left.
 deploy: synth build ## Deploy every stack, then run doctor; CDK_FLAGS go to the CDK CLI
-	$(CDK_APP) --app cdk.out deploy --all $(CDK_FLAGS)
-	source cdk.out/deployment.env; bin/clustersweep doctor --stack "$$STACK" $(if $(CONFIG),--config '$(CONFIG)')
+	$(CDK) deploy --no-notices --app '$(OUT)' --all --import-existing-resources $(CDK_FLAGS)
+	source '$(OUT)/deployment.env'; bin/clustersweep doctor --stack "$$STACK" $(if $(CONFIG),--config '$(CONFIG)')
 
 destroy: synth ## Delete every stack, and list what remains
-	$(CDK_APP) --app cdk.out destroy --all $(CDK_FLAGS)
-	@cat cdk.out/retained.txt
+	$(CDK) destroy --no-notices --app '$(OUT)' --all $(CDK_FLAGS)
+	@cat '$(OUT)/retained.txt'
 
 ##@ Develop
 
