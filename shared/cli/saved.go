@@ -13,7 +13,10 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/assess"
 	"github.com/clustersweep/clustersweep/shared/engine"
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/textin"
 )
 
@@ -57,11 +60,18 @@ func (a *app) surveyOrLoad(ctx context.Context, request engine.Request) ([]surve
 	}
 	surveys := make([]survey, len(saved.Accounts))
 	for i, facts := range saved.Accounts {
+		forgetRegions(facts.Snapshot, policy.Settings.IgnoredRegionsFor(settings.Account{ID: facts.Snapshot.Account, Units: facts.Units}))
 		surveys[i].Assessment = assess.Assess(facts, policy)
 	}
 	a.notef("Snapshot: %s, judged as of %s", a.flags.from, report.Time(saved.Accounts[0].Snapshot.Taken))
 	a.warn(surveys)
 	return surveys, nil
+}
+
+// forgetRegions makes a snapshot what it would have been with these regions left unread.
+func forgetRegions(read *snapshot.Snapshot, ignored []string) {
+	read.Regions = slices.DeleteFunc(read.Regions, func(region *snapshot.Region) bool { return slices.Contains(ignored, region.Name) })
+	read.Gaps = slices.DeleteFunc(read.Gaps, func(gap finding.Gap) bool { return slices.Contains(ignored, gap.Region) })
 }
 
 func (a *app) loadSnapshot(path string) (*savedSnapshot, error) {

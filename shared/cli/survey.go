@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,7 +53,9 @@ func (a *app) surveyAccounts(ctx context.Context, request engine.Request) (_ []s
 // warn gives the warnings that hold in every account, since a setting may be meant for one alone.
 func (a *app) warn(surveys []survey) {
 	for _, warning := range surveys[0].Warnings {
-		if !slices.ContainsFunc(surveys, func(s survey) bool { return !slices.Contains(s.Warnings, warning) }) {
+		if !slices.ContainsFunc(surveys, func(s survey) bool {
+			return !slices.Contains(s.Warnings, strings.ReplaceAll(warning, surveys[0].Facts.Snapshot.Account, s.Facts.Snapshot.Account))
+		}) {
 			a.notef("Warning: %s", warning)
 		}
 	}

@@ -50,8 +50,14 @@ type Account struct {
 func (r Report) Write(w io.Writer, format Format, style Style) error {
 	r.Findings = append([]finding.Finding{}, r.Findings...)
 	finding.Sort(r.Findings)
-	if format == JSON {
+	switch format {
+	case JSON:
 		return r.writeJSON(w)
+	case CSV:
+		return r.writeCSV(w)
+	case HTML:
+		return r.writeHTML(w)
+	case Table:
 	}
 	text := NewText(w, style)
 	r.writeTable(text)

@@ -72,6 +72,10 @@ func (t *Text) Verdict(cluster *verdict.Cluster) {
 // Findings writes each finding's status and subject, then what is wrong and what to do.
 // Neighbours that have the same to say say it once.
 func (t *Text) Findings(findings []finding.Finding, detailed bool) {
+	findings = slices.Clone(findings)
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
+		return cmp.Compare(slices.Index(statuses, a.Status), slices.Index(statuses, b.Status))
+	})
 	for i, f := range findings {
 		t.Hang(Span{statusTones[f.Status], pad("  "+string(f.Status), statusWidth)}, subject(f)...)
 		if next := i + 1; !detailed && next < len(findings) && sameAdvice(f, findings[next]) {
@@ -86,7 +90,10 @@ func (t *Text) Findings(findings []finding.Finding, detailed bool) {
 		if len(f.HeldBy) > 0 {
 			t.Hang(Span{Notice, detail + "held by: "}, Span{Text: holders(f)})
 		}
-		t.fix(f.Fix)
+		// The plan's own command is given once, at the end.
+		if detailed || !strings.HasPrefix(f.Fix, "clustersweep clean") || f.Status != finding.Removable && f.Status != finding.Repairable {
+			t.fix(f.Fix)
+		}
 	}
 }
 
@@ -118,13 +125,10 @@ func holders(f finding.Finding) string {
 }
 
 func (r Report) writeTotals(t *Text) {
-	switch {
-	case len(r.Findings) > 0:
-		t.Hang(Span{}, Span{Strong, Count(len(r.Findings), "finding") + ":"}, Span{Text: join(r.statusTotals())})
-	case len(r.Gaps) > 0:
-		t.Linef("No findings in what could be read.")
-	default:
-		t.Linef("%s", cmp.Or(r.Empty, "No findings."))
+	if len(r.Findings) > 0 {
+		t.Total(Count(len(r.Findings), "finding")+":", join(r.statusTotals()))
+	} else {
+		t.Linef("%s", r.noFindings())
 	}
 	if len(r.Clusters) > 0 {
 		t.Hang(Span{}, Span{Strong, Count(len(r.Clusters), "cluster") + ":"}, Span{Text: join(r.verdictTotals())})
@@ -132,6 +136,13 @@ func (r Report) writeTotals(t *Text) {
 	for _, next := range r.Next {
 		t.Linef("%s", next)
 	}
+}
+
+func (r Report) noFindings() string {
+	if len(r.Gaps) > 0 {
+		return "No findings in what could be read."
+	}
+	return cmp.Or(r.Empty, "No findings.")
 }
 
 func join(totals []total) string {

@@ -142,23 +142,6 @@ func (t *Text) writeLine(line string) {
 	fmt.Fprintln(t.out, strings.TrimRight(line, " "))
 }
 
-// unbreakable splits text into words, keeping whole a command, whether it is all the text or in backticks.
-func unbreakable(text string) (words []string) {
-	if strings.HasPrefix(text, "aws ") {
-		return []string{text}
-	}
-	quoted, paired := false, strings.Count(text, "`")%2 == 0
-	for word := range strings.SplitSeq(text, " ") {
-		if quoted {
-			words[len(words)-1] += " " + word
-		} else if word != "" {
-			words = append(words, word)
-		}
-		quoted = paired && quoted != (strings.Count(word, "`")%2 == 1)
-	}
-	return words
-}
-
 func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
 }

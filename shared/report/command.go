@@ -1,0 +1,51 @@
+package report
+
+import "strings"
+
+// phrase is a stretch of text that is either prose or a command to copy.
+type phrase struct {
+	text    string
+	command bool
+}
+
+// phrases finds the commands in a text: those in backticks, and one that ends the text after a colon or is all of it.
+func phrases(text string) (all []phrase) {
+	prose, last := cutCommand(text)
+	if strings.Count(prose, "`")%2 == 1 {
+		all = []phrase{{text: prose}}
+	} else {
+		for i, part := range strings.Split(prose, "`") {
+			all = append(all, phrase{part, i%2 == 1})
+		}
+	}
+	return append(all, phrase{last, true})
+}
+
+func cutCommand(text string) (prose, command string) {
+	for rest, more := text, true; more; _, rest, more = strings.Cut(rest, ": ") {
+		program, _, _ := strings.Cut(rest, " ")
+		sentence := strings.HasSuffix(rest, ".") || strings.Contains(rest, ". ")
+		if !sentence && (program == "aws" || program == "clustersweep" || program == "oc") {
+			return text[:len(text)-len(rest)], rest
+		}
+	}
+	return text, ""
+}
+
+// unbreakable splits a text into the pieces between which a line may end.
+func unbreakable(text string) (pieces []string) {
+	prose, last := cutCommand(text)
+	quoted, paired := false, strings.Count(prose, "`")%2 == 0
+	for word := range strings.SplitSeq(prose, " ") {
+		if quoted {
+			pieces[len(pieces)-1] += " " + word
+		} else if word != "" {
+			pieces = append(pieces, word)
+		}
+		quoted = paired && quoted != (strings.Count(word, "`")%2 == 1)
+	}
+	if last != "" {
+		pieces = append(pieces, last)
+	}
+	return pieces
+}
