@@ -13,13 +13,14 @@ func (a *app) commands() []commandGroup {
 			a.undoCommand(),
 			a.protectCommand(),
 			a.unprotectCommand(),
-			// destroyed
+			a.destroyedCommand(),
 		}},
 		{"Troubleshoot clusters:", []*cobra.Command{
 			// diagnose, check
 		}},
 		{"Operate a deployment:", []*cobra.Command{
-			// status, pause, resume, doctor, deadletters, replay
+			// status, pause, resume, doctor, deadletters
+			a.replayCommand(),
 		}},
 		{"Get started:", []*cobra.Command{
 			// demo, init

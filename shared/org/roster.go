@@ -16,6 +16,8 @@ var ErrNotOurs = errors.New("the account is not one of the deployment's")
 // Roster is the list of a deployment's accounts, which it keeps in the ledger.
 type Roster struct {
 	Home string
+	// HomeUnits place the home account when there is no Organization to discover.
+	HomeUnits []string
 	// Organization is nil when the deployment covers the home account alone.
 	Organization *settings.Organization
 	Ledger       *ledger.Ledger
@@ -27,7 +29,7 @@ func (r Roster) Find(ctx context.Context, id string) (settings.Account, error) {
 		if id != r.Home {
 			return settings.Account{}, ErrNotOurs
 		}
-		return settings.Account{ID: id}, nil
+		return settings.Account{ID: id, Units: r.HomeUnits}, nil
 	}
 	row, err := r.Ledger.Members().Get(ctx, id)
 	switch {
@@ -45,7 +47,7 @@ func (r Roster) Find(ctx context.Context, id string) (settings.Account, error) {
 // List gives every account of the deployment, in the order of their ids.
 func (r Roster) List(ctx context.Context) ([]settings.Account, error) {
 	if r.Organization == nil {
-		return []settings.Account{{ID: r.Home}}, nil
+		return []settings.Account{{ID: r.Home, Units: r.HomeUnits}}, nil
 	}
 	rows, err := r.Ledger.Members().List(ctx, "", "")
 	var accounts []settings.Account

@@ -21,6 +21,23 @@ func (d *Deployment) Tick(ctx context.Context, tick deployment.Tick) error {
 	return ctx.Err()
 }
 
+// RunChecksNow runs each waiting check once, ahead of its time, and sends the alerts that only time holds back.
+func (d *Deployment) RunChecksNow(ctx context.Context) error {
+	checks, err := d.Ledger.Checks().List(ctx, "", "")
+	if err != nil {
+		return err
+	}
+	for _, check := range checks {
+		if _, err := d.Ledger.RequestCheckNow(ctx, check.Value.Job, d.Clock.Now()); err != nil {
+			return err
+		}
+	}
+	if err := d.Tick(ctx, deployment.Tick{Task: deployment.Dispatch}); err != nil {
+		return err
+	}
+	return d.Alerts.Flush(ctx, d.Clock.Now().Add(time.Hour))
+}
+
 // Advance lets time pass, by the clock's Sleep. Due checks are dispatched on the minute, the sweep runs on the
 // hour and the daily digest at midnight UTC. Minutes with nothing to do cost nothing. Scheduled rules need Tick.
 func (d *Deployment) Advance(ctx context.Context, by time.Duration) error {
