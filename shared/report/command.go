@@ -11,7 +11,7 @@ type phrase struct {
 // phrases finds the commands in a text: those in backticks, and one that ends the text after a colon or is all of it.
 func phrases(text string) (all []phrase) {
 	prose, last := cutCommand(text)
-	if strings.Count(prose, "`")%2 == 1 {
+	if strings.Count(prose, "`")%2 == 1 || strings.Contains(prose, " '") {
 		all = []phrase{{text: prose}}
 	} else {
 		for i, part := range strings.Split(prose, "`") {
@@ -24,7 +24,9 @@ func phrases(text string) (all []phrase) {
 func cutCommand(text string) (prose, command string) {
 	for rest, more := text, true; more; _, rest, more = strings.Cut(rest, ": ") {
 		program, _, _ := strings.Cut(rest, " ")
-		sentence := strings.HasSuffix(rest, ".") || strings.Contains(rest, ". ")
+		// A quoted name must not get to decide where the command begins.
+		unquoted, _, _ := strings.Cut(rest, "'")
+		sentence := strings.HasSuffix(rest, ".") || strings.Contains(unquoted, ". ")
 		if !sentence && (program == "aws" || program == "clustersweep" || program == "oc") {
 			return text[:len(text)-len(rest)], rest
 		}

@@ -97,7 +97,7 @@ func (r Report) gapSection() *html.Node {
 		return nil
 	}
 	return section("gaps", "This report is incomplete", el("ul", each(GroupGaps(r.Gaps), func(g *GapGroup) *html.Node {
-		return el("li", leaf("strong", "", "Could not read "+g.Subject()), prose("p", g.Reason), prose("p", "Fix: "+g.Fix))
+		return el("li", leaf("strong", "", "Could not read "+g.Subject()), leaf("p", "", g.Reason), prose("p", "Fix: "+g.Fix))
 	})...))
 }
 
@@ -183,5 +183,5 @@ func (r Report) clusterItem(cluster *verdict.Cluster, findings int) *html.Node {
 	if findings > 0 {
 		link = with(leaf("a", "", Count(findings, "finding")), "href", "#findings", "data-cluster", cluster.ID)
 	}
-	return el("li", name, prose("span", summary), link)
+	return el("li", name, leaf("span", "", summary), link)
 }

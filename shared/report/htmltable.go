@@ -49,7 +49,7 @@ func (r Report) findingSection() *html.Node {
 // filters are hidden until the script shows them, as a mail preview does not run it.
 func (r Report) filters() *html.Node {
 	form := with(el("form"), "id", "filters", "role", "search", "hidden", "")
-	form.AppendChild(el("label", words("search"), with(el("input"), "type", "search", "name", "text", "placeholder", "any words; press / to get here")))
+	form.AppendChild(el("label", words("search"), with(el("input"), "type", "search", "name", "text", "placeholder", "name, id, region or any words")))
 	for _, c := range filterColumns {
 		values := []string{""}
 		for _, f := range r.Findings {
@@ -75,7 +75,7 @@ func (r Report) findingRow(f finding.Finding) *html.Node {
 	row := el("tr",
 		el("td", badge(f.Status)), el("td", badge(f.Severity)), leaf("td", "name", f.Cluster),
 		el("td", leaf("div", "name", f.Resource.Label()), leaf("div", "muted", joinSet(place, ", "))),
-		el("td", folded(false, prose("summary", f.Summary), findingDetails(f))))
+		el("td", folded(false, leaf("summary", "", f.Summary), findingDetails(f))))
 	for _, c := range filterColumns {
 		with(row, "data-"+c.name, c.value(f))
 	}
@@ -93,7 +93,7 @@ func findingDetails(f finding.Finding) *html.Node {
 	add(true, "Code", leaf("dd", "name", string(f.Code)))
 	add(f.Resource.ID != "" && f.Resource.ID != f.Resource.Label(), "Id", leaf("dd", "name", f.Resource.ID))
 	add(f.Count > 1, "Seen", leaf("dd", "", Count(f.Count, "time")))
-	add(len(f.Evidence) > 0, "Evidence", el("dd", el("ul", each(f.Evidence, func(line string) *html.Node { return prose("li", line) })...)))
+	add(len(f.Evidence) > 0, "Evidence", el("dd", el("ul", each(f.Evidence, func(line string) *html.Node { return leaf("li", "", line) })...)))
 	add(len(f.HeldBy) > 0, "Held by", el("dd", with(el("ol", each(f.HeldBy, func(holder finding.Resource) *html.Node {
 		return el("li", words(holder.Type+" "), leaf("span", "name", holder.Label()))
 	})...), "class", "chain")))

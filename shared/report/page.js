@@ -39,11 +39,6 @@ if (form) {
     form.elements.cluster.value = link.dataset.cluster;
     filter();
   });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
-    event.preventDefault();
-    form.elements.text.focus();
-  });
   // A browser restores the fields when it returns to the page.
   window.addEventListener("pageshow", filter);
 }
