@@ -14,15 +14,11 @@ import (
 	"github.com/clustersweep/clustersweep/shared/yamlin"
 )
 
-// maxValues bounds what aliases can multiply a small file into.
-const maxValues = 200_000
-
 // decoder fills the settings from YAML nodes. It works on the text as typed, which keeps an account id's
 // leading zeros, and checks each value while its line is known.
 type decoder struct {
 	file     string
 	lines    map[string]int
-	values   int
 	problems []error
 }
 
@@ -35,31 +31,15 @@ func (d *decoder) report(line int, path string, err error) {
 	}
 }
 
-// follow resolves an alias. It returns nil once too many values have been read.
-func (d *decoder) follow(node *yaml.Node) *yaml.Node {
-	if d.values++; d.values == maxValues {
-		d.report(node.Line, "", fmt.Errorf("more than the limit of %d values, counting what aliases repeat", maxValues))
-	}
-	if d.values >= maxValues {
-		return nil
-	}
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string, tag reflect.StructTag) {
-	if node = d.follow(node); node == nil {
-		return
-	}
-	single := isSingleValue(into.Type())
+	node = yamlin.Follow(node).Node
+	single, null := isSingleValue(into.Type()), !yamlin.Follow(node).Exists()
 	switch {
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
 		d.report(node.Line, path, errors.New("YAML reads a leading ! as a tag, and globs cannot be negated; remove it"))
-	case yamlin.IsNull(node) && (single || strings.HasSuffix(path, "]")):
+	case null && (single || strings.HasSuffix(path, "]")):
 		d.report(node.Line, path, errors.New("has no value; give one, or remove the line"))
-	case yamlin.IsNull(node):
+	case null:
 		// A section whose lines are all commented out keeps its defaults.
 	case into.Kind() == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -93,7 +73,7 @@ func (d *decoder) list(node *yaml.Node, into reflect.Value, path string, tag ref
 		items = []*yaml.Node{node}
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
-	for i := 0; i < len(items) && d.values < maxValues; i++ {
+	for i := range items {
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
 		d.lines[itemPath] = items[i].Line
 		d.decode(items[i], into.Index(i), itemPath, tag)
@@ -158,21 +138,17 @@ func (d *decoder) entries(node *yaml.Node, path string, parseKey format) []entry
 	var entries []entry
 	firstLine := map[string]int{}
 	for pending := []*yaml.Node{node}; len(pending) > 0; pending = pending[1:] {
-		mapping := d.follow(pending[0])
-		if mapping == nil {
-			break
-		}
+		mapping := yamlin.Follow(pending[0]).Node
 		if mapping.Kind != yaml.MappingNode {
 			d.report(mapping.Line, path, errors.New(`must hold lines of the form "key: value"`))
 			continue
 		}
 		for pair := range slices.Chunk(mapping.Content, 2) {
-			name, value := d.follow(pair[0]), pair[1]
-			if name == nil {
-				break
-			}
+			name, value := yamlin.Follow(pair[0]), pair[1]
 			if name.ShortTag() == "!!merge" {
-				pending = append(pending, merged(value)...)
+				for _, merged := range yamlin.Follow(value).List() {
+					pending = append(pending, merged.Node)
+				}
 			} else if key, err := parseKey(strings.TrimSpace(name.Value)); err != nil {
 				d.report(name.Line, path, err)
 			} else if first, repeated := firstLine[key]; !repeated {
@@ -184,11 +160,4 @@ func (d *decoder) entries(node *yaml.Node, path string, parseKey format) []entry
 		}
 	}
 	return entries
-}
-
-func merged(value *yaml.Node) []*yaml.Node {
-	if value.Kind == yaml.SequenceNode {
-		return value.Content
-	}
-	return []*yaml.Node{value}
 }

@@ -63,17 +63,15 @@ func onlyDocument(name string, data []byte) (*yaml.Node, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	documents, err := yamlin.Documents(text)
-	if syntax, ok := errors.AsType[*yamlin.Error](err); ok {
-		if strings.Contains(syntax.Problem, "alias") {
-			syntax.Problem += `; put quotes around a glob that begins with a star, as in "*-prod"`
-		}
-		return nil, fmt.Errorf("%s:%d: %s", name, syntax.Line, syntax.Problem)
-	}
-	switch len(documents) {
-	case 0:
-		return &yaml.Node{Kind: yaml.MappingNode}, err
-	case 1:
-		return documents[0], err
+	switch {
+	case err != nil && strings.Contains(err.Error(), "begins an alias"):
+		return nil, fmt.Errorf(`%w; put quotes around a glob that begins with a star, as in "*-prod"`, yamlin.InFile(name, err))
+	case err != nil:
+		return nil, yamlin.InFile(name, err)
+	case len(documents) == 0:
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
+	case len(documents) == 1:
+		return documents[0].Node, nil
 	}
 	return nil, fmt.Errorf("%s:%d: a second document begins; the settings are one, so remove the --- above", name, documents[1].Line)
 }

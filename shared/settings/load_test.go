@@ -166,7 +166,7 @@ var refusals = map[string]string{
 	"deploy: {role_path: platform}":                    `not an IAM path`,
 	"deploy: {tags: {'aws:x': y}}":                     `AWS keeps tag keys`,
 	"deploy: {organization: {units: [r-ab12]}}":        `id is missing`,
-	"grace: 1h\n# caf\xe9\nmode: off":                  `:2: not valid YAML: the text is not UTF-8`,
+	"grace: 1h\n# caf\xe9\nmode: off":                  `:2: the text is not UTF-8`,
 	"exclude: &a {<<: *a}":                             `more than the limit of 200000 values`,
 
 	"rules: [{name: a, schedule: rate(1 day), time_zone: Berlin}]":                    `not a time zone`,

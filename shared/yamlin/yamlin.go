@@ -11,6 +11,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -23,16 +24,48 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-// Documents returns the root of each document that is not empty. Its error is an *Error.
-func Documents(text []byte) ([]*yaml.Node, error) {
+// Errorf makes an *Error.
+func Errorf(line int, format string, args ...any) error {
+	return &Error{Line: line, Problem: fmt.Sprintf(format, args...)}
+}
+
+// InFile puts a file's name before an error, as name:line: problem if it has a line.
+func InFile(name string, err error) error {
+	if at, ok := errors.AsType[*Error](err); ok {
+		return fmt.Errorf("%s:%d: %s", name, at.Line, at.Problem)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// MaxRepeated bounds the values that aliases may repeat, so that walking the documents always ends soon.
+const MaxRepeated = 200_000
+
+// Documents returns the root of each YAML or JSON document that is not empty. Its error is an *Error.
+func Documents(text []byte) ([]Node, error) {
 	roots, err := parse(text)
 	if err != nil {
 		return nil, locate(text, err)
 	}
+	budget := MaxRepeated
+	for _, root := range roots {
+		if !affordable(root.Node, false, &budget) {
+			return nil, Errorf(root.Line, "aliases repeat more than the limit of %d values", MaxRepeated)
+		}
+	}
 	return roots, nil
 }
 
-func parse(text []byte) (roots []*yaml.Node, err error) {
+func affordable(node *yaml.Node, repeated bool, budget *int) bool {
+	if repeated {
+		*budget--
+	}
+	if node.Kind == yaml.AliasNode {
+		return *budget > 0 && affordable(node.Alias, true, budget)
+	}
+	return !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !affordable(child, repeated, budget) })
+}
+
+func parse(text []byte) (roots []Node, err error) {
 	for stream := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := stream.Decode(&document); errors.Is(err, io.EOF) {
@@ -40,14 +73,11 @@ func parse(text []byte) (roots []*yaml.Node, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if root := document.Content[0]; !IsNull(root) {
+		if root := Follow(document.Content[0]); root.Exists() {
 			roots = append(roots, root)
 		}
 	}
 }
-
-// IsNull reports whether a node is empty or null.
-func IsNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
 var located = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
@@ -61,6 +91,10 @@ func locate(text []byte, err error) *Error {
 		from = 1
 	}
 	from = min(from, len(lines))
+	if strings.Contains(parts[2], "UTF-8") {
+		from = 1 + slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) })
+		return &Error{Line: max(from, 1), Problem: "the text is not UTF-8; save it as UTF-8"}
+	}
 	line := from + sort.Search(len(lines)-from, func(more int) bool {
 		_, sooner := parse(bytes.Join(lines[:from+more], nil))
 		return sooner != nil && sooner.Error() == err.Error()
@@ -74,8 +108,6 @@ func explain(problem string, line []byte) string {
 		return "the line is indented with a tab; use spaces"
 	case strings.HasPrefix(problem, "unknown anchor"), strings.Contains(problem, "alphabetic or numeric character"):
 		return "a * or & begins an alias or anchor that is not valid"
-	case strings.Contains(problem, "UTF-8"):
-		return "the text is not UTF-8; save it as UTF-8"
 	}
 	return problem
 }
