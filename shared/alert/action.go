@@ -29,7 +29,7 @@ func (o Origin) actionFor(item Item, account string) action {
 	approvable := f.Status == finding.Removable || f.Status == finding.Repairable
 	switch family := f.Code.Family(); {
 	case item.Kind == Paused:
-		return do("To resume", "resume")
+		return action{"To resume", o.commandLine("resume", "--accounts", account)}
 	case item.Kind == Changed && plainName.MatchString(item.Run):
 		return do("To undo", "undo", item.Run)
 	case item.Kind == Restored && f.Status != finding.Failed && plainName.MatchString(f.Cluster):
@@ -50,13 +50,18 @@ func (o Origin) actionFor(item Item, account string) action {
 	return action{}
 }
 
+// command works on the account, which needs naming unless it is the home account.
 func (o Origin) command(account string, words ...string) string {
+	if account != o.Account {
+		words = append(words, "--accounts", account)
+	}
+	return o.commandLine(words...)
+}
+
+func (o Origin) commandLine(words ...string) string {
 	words = append([]string{"clustersweep"}, words...)
 	if o.Stack != "" {
 		words = append(words, "--stack", o.Stack)
-	}
-	if account != o.Account {
-		words = append(words, "--accounts", account)
 	}
 	if o.Region == "" {
 		return safetext.Command(words...)

@@ -16,10 +16,15 @@ func (a *app) commands() []commandGroup {
 			a.destroyedCommand(),
 		}},
 		{"Troubleshoot clusters:", []*cobra.Command{
-			// diagnose, check
+			a.diagnoseCommand(),
+			// check
 		}},
 		{"Operate a deployment:", []*cobra.Command{
-			// status, pause, resume, doctor, deadletters
+			a.statusCommand(),
+			a.pauseCommand(),
+			a.resumeCommand(),
+			a.doctorCommand(),
+			a.deadLettersCommand(),
 			a.replayCommand(),
 		}},
 		{"Get started:", []*cobra.Command{
