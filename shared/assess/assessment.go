@@ -19,20 +19,8 @@ type Facts struct {
 	Memory verdict.Memory `json:"memory"`
 	// Protections gives the reason for each held cluster or group, by id in lower case.
 	Protections map[string]string `json:"protections,omitempty"`
-	// Setbacks are by group id.
-	Setbacks map[string]Setback `json:"setbacks,omitempty"`
-	// BlindScans counts the earlier scans running in which no cluster could be judged dead.
-	BlindScans int `json:"blindScans,omitempty"`
-}
-
-// Setback is what went wrong when a group was last changed.
-type Setback struct {
-	// RetryAfter defers a removal that EC2 refused.
-	RetryAfter time.Time `json:"retryAfter,omitzero"`
-	// Revoked gives the times at which a rule was removed, by its traffic.
-	Revoked map[string][]time.Time `json:"revoked,omitempty"`
-	// OpenedBy is who last added a rule, if an event told.
-	OpenedBy string `json:"openedBy,omitempty"`
+	// Setbacks are by resource id.
+	Setbacks map[string]plan.Setback `json:"setbacks,omitempty"`
 }
 
 // Policy is how the facts are judged. Command-line flags are applied to a copy of the settings.
@@ -59,17 +47,13 @@ type Assessment struct {
 	Would []plan.Step
 	// Warnings are about the settings, such as an exclusion that matches nothing.
 	Warnings []string
+
+	judge     *judge
+	nextCheck time.Time
 }
 
-// Explanation says why a cluster or a resource goes or stays.
-type Explanation struct {
-	// Resource is nil when the name is a cluster's.
-	Resource *finding.Resource `json:"resource,omitempty"`
-	Region   string            `json:"region,omitempty"`
-	Summary  string            `json:"summary"`
-	// Clusters are the cluster itself, or the resource's owners.
-	Clusters []*verdict.Cluster `json:"clusters"`
-	Findings []finding.Finding  `json:"findings"`
-	// Modes gives the setting that applies to each code among the findings.
-	Modes map[finding.Code]settings.Decision `json:"modes"`
-}
+// NextCheck is when the first waiting finding stops waiting, or zero.
+func (a *Assessment) NextCheck() time.Time { return a.nextCheck }
+
+// Verdicts holds every cluster's verdict, also of those that the run is not about.
+func (a *Assessment) Verdicts() verdict.Clusters { return a.judge.clusters }

@@ -38,3 +38,9 @@ func (RealClock) Now() time.Time { return time.Now().UTC() }
 
 // Sleep implements Clock.
 func (RealClock) Sleep(d time.Duration) { time.Sleep(d) }
+
+func (e *Engine) progress(message string) {
+	if e.Progress != nil {
+		e.Progress(message)
+	}
+}

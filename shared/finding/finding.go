@@ -4,6 +4,7 @@ package finding
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Status says what becomes of a finding's resource.
@@ -81,3 +82,27 @@ type Gap struct {
 	// RegionDenied marks a denial by an organization's policy, as Control Tower sets up.
 	RegionDenied bool `json:"regionDenied,omitempty"`
 }
+
+// What names the thing that could not be read.
+func (g Gap) What() string {
+	what := g.Source
+	if g.Resource != "" {
+		what += " of " + g.Resource
+	}
+	if g.Region != "" {
+		what += " in " + g.Region
+	}
+	return what
+}
+
+// SortGaps puts gaps in a stable order, and keeps one of each.
+func SortGaps(gaps []Gap) []Gap {
+	slices.SortFunc(gaps, func(a, b Gap) int {
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.Source, b.Source),
+			cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Reason, b.Reason))
+	})
+	return slices.Compact(gaps)
+}
+
+// Moment writes a time as evidence gives it.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

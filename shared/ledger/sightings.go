@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"time"
@@ -23,7 +24,7 @@ func (s Sighting) Expires() time.Time {
 	return s.LastSeen.Add(forgetAfter)
 }
 
-// Sightings holds what was seen of each cluster, by id.
+// Sightings holds what was seen of each cluster, by verdict.Key.
 func (l *Ledger) Sightings(account string) Table[Sighting] {
 	return newTable[Sighting](l, "sighting", account)
 }
@@ -53,7 +54,7 @@ func (l *Ledger) RecordSightings(ctx context.Context, account string, seen map[s
 	})
 }
 
-// Reports holds the destroy reports, by cluster id.
+// Reports holds the destroy reports, by verdict.Key.
 func (l *Ledger) Reports(account string) Table[verdict.Report] {
 	return newTable[verdict.Report](l, "report", account)
 }
@@ -61,11 +62,11 @@ func (l *Ledger) Reports(account string) Table[verdict.Report] {
 // RecordReport keeps a cluster's latest destroy report. For a hosted cluster only a person's counts,
 // so CloudTrail's does not displace it.
 func (l *Ledger) RecordReport(ctx context.Context, account, cluster string, report verdict.Report) error {
-	sighting, err := l.Sightings(account).Get(ctx, cluster)
+	sighting, err := l.Sightings(account).Get(ctx, verdict.Key(cluster))
 	if err != nil {
 		return err
 	}
-	return l.Reports(account).Update(ctx, cluster, func(stored *verdict.Report) error {
+	return l.Reports(account).Update(ctx, verdict.Key(cluster), func(stored *verdict.Report) error {
 		if report.At.Before(stored.At) || sighting.Value.Hosted && stored.ByPerson && !report.ByPerson {
 			return ErrUnchanged
 		}
@@ -88,13 +89,22 @@ type AccountState struct {
 // Accounts holds each scanned account's state, by id.
 func (l *Ledger) Accounts() Table[AccountState] { return newTable[AccountState](l, "account", "") }
 
-// Names is what the last whole-account scan learnt of IAM, so that later readings can ask less.
-type Names struct {
-	// Profiles are those whose tags were read.
-	Profiles []snapshot.Profile `json:"profiles,omitempty"`
-	// Roles are the names of each cluster's own roles.
-	Roles map[string][]string `json:"roles,omitempty"`
+// Recollections holds what the last whole-account scan learnt of IAM, by account id.
+func (l *Ledger) Recollections() Table[snapshot.Recollection] {
+	return newTable[snapshot.Recollection](l, "recollection", "")
 }
 
-// Names holds each account's Names, by id.
-func (l *Ledger) Names() Table[Names] { return newTable[Names](l, "names", "") }
+// Memory is what earlier scans of an account left for the next verdicts.
+func (l *Ledger) Memory(ctx context.Context, account string) (verdict.Memory, error) {
+	sightings, sightingsErr := l.Sightings(account).All(ctx)
+	reports, reportsErr := l.Reports(account).All(ctx)
+	state, stateErr := l.Accounts().Get(ctx, account)
+	memory := verdict.Memory{
+		Sightings: make(map[string]verdict.Sighting, len(sightings)), Reports: reports,
+		LastCompleteScan: state.Value.LastCompleteScan, BlindScans: state.Value.BlindScans,
+	}
+	for key, sighting := range sightings {
+		memory.Sightings[key] = sighting.Sighting
+	}
+	return memory, cmp.Or(sightingsErr, reportsErr, stateErr)
+}

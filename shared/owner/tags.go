@@ -92,6 +92,18 @@ func TagKeyFilters() (keys []string) {
 	return keys
 }
 
+// TagKeys are the keys under which instances carry the ids of these clusters.
+func TagKeys(clusters []string) (keys []string) {
+	for _, tag := range clusterTags {
+		for _, id := range clusters {
+			if strings.HasSuffix(tag.key, "/") {
+				keys = append(keys, tag.key+id)
+			}
+		}
+	}
+	return keys
+}
+
 func unique(ids []string) []string {
 	slices.Sort(ids)
 	return slices.Compact(ids)

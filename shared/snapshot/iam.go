@@ -14,10 +14,17 @@ type Profile struct {
 type Role struct {
 	Resource
 	LastUsed time.Time `json:"lastUsed,omitzero"`
-	// Trusts and Definition are read only for a role that a cluster owns.
-	Trusts []Principal `json:"trusts,omitempty"`
+	// The rest is read only for a role that a cluster owns or has marked.
+	Policies PolicyNames `json:"policies,omitzero"`
+	Trusts   []Principal `json:"trusts,omitempty"`
 	// Definition stays out of saved snapshots: a trust policy can hold an external id.
 	Definition RoleDefinition `json:"-"`
+}
+
+// PolicyNames are the names of inline policies and the ARNs of attached ones.
+type PolicyNames struct {
+	Inline   []string `json:"inline,omitempty"`
+	Attached []string `json:"attached,omitempty"`
 }
 
 // Principal is somebody whom a trust policy lets in.
@@ -35,4 +42,15 @@ type RoleDefinition struct {
 	Boundary          string            `json:"boundary,omitempty"`
 	Description       string            `json:"description,omitempty"`
 	MaxSessionSeconds int32             `json:"maxSessionSeconds,omitempty"`
+}
+
+// Recollection is what one reading of IAM leaves for later ones, so that they can ask less.
+type Recollection struct {
+	// Tagged are the profiles whose tags were read.
+	Tagged []Profile `json:"tagged,omitempty"`
+	// Providers are the OIDC providers whose details were read.
+	Providers []Leftover `json:"providers,omitempty"`
+	// ProfileNames and RoleNames give the names that may be each cluster's, by its id in lower case.
+	ProfileNames map[string][]string `json:"profileNames,omitempty"`
+	RoleNames    map[string][]string `json:"roleNames,omitempty"`
 }

@@ -20,8 +20,8 @@ type Region struct {
 	StackMembers map[string]string         `json:"stackMembers,omitempty"`
 	VPCRanges    map[string][]netip.Prefix `json:"vpcRanges,omitempty"`
 	PrefixLists  map[string]PrefixList     `json:"prefixLists,omitempty"`
-	// LoadBalancerNames is nil unless they were listed.
-	LoadBalancerNames []string `json:"loadBalancerNames,omitzero"`
+	// LoadBalancersRead is set when Leftovers holds every load balancer.
+	LoadBalancersRead bool `json:"loadBalancersRead,omitempty"`
 }
 
 // The instance states that matter to a verdict.
@@ -36,6 +36,8 @@ type Instance struct {
 	Resource
 	State string `json:"state"`
 	Uses  Uses   `json:"uses"`
+	// ProfileID tells the profile that it was given from a later namesake.
+	ProfileID string `json:"profileId,omitempty"`
 	// GroupsByInterface lists the group ids on each of its interfaces.
 	GroupsByInterface [][]string `json:"groupsByInterface,omitempty"`
 }

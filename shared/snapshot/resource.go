@@ -54,7 +54,11 @@ type Resource struct {
 	Tags Tags   `json:"tags,omitempty"`
 	// Created is zero for kinds that carry no date.
 	Created time.Time `json:"created,omitzero"`
+	// Managed is set when EC2 says that an AWS service operates it.
+	Managed bool `json:"managed,omitempty"`
 }
+
+func (r *Resource) common() *Resource { return r }
 
 // Subject is the resource as findings name it.
 func (r *Resource) Subject() finding.Resource {
@@ -85,4 +89,10 @@ type Uses struct {
 // Leftover is a resource of a kind that is reported and never removed.
 type Leftover struct {
 	Resource
+	// Groups are the security groups that a load balancer uses.
+	Groups []string `json:"groups,omitempty"`
+	// Policies are an IAM user's.
+	Policies PolicyNames `json:"policies,omitzero"`
+	// AttachedTo is the id of whatever still uses it.
+	AttachedTo string `json:"attachedTo,omitempty"`
 }

@@ -2,10 +2,13 @@
 package snapshot
 
 import (
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
 // Scope narrows a reading. The zero value is the whole account.
@@ -32,6 +35,7 @@ const (
 	ProfileTags     Source = "instance profile tags"
 	Roles           Source = "roles"
 	Providers       Source = "OIDC providers"
+	ProviderTags    Source = "OIDC provider tags"
 	Quotas          Source = "IAM quotas"
 	Instances       Source = "instances"
 	ScalingGroups   Source = "scaling groups"
@@ -48,7 +52,8 @@ const (
 	StaleRules      Source = "stale rules"
 	PrefixLists     Source = "prefix lists"
 	Interfaces      Source = "network interfaces"
-	VPCs            Source = "VPCs"
+	VPCs            Source = "VPC ranges"
+	OwnedVPCs       Source = "VPCs"
 	Volumes         Source = "volumes"
 	VolumeSnapshots Source = "snapshots"
 	Addresses       Source = "Elastic IPs"
@@ -76,6 +81,50 @@ type Snapshot struct {
 	Quotas    []Quota       `json:"quotas,omitempty"`
 	Regions   []*Region     `json:"regions,omitempty"`
 	Gaps      []finding.Gap `json:"gaps,omitempty"`
+	// IgnoredRegions are enabled, but were left unread by a setting.
+	IgnoredRegions []string `json:"ignoredRegions,omitempty"`
+}
+
+// Ownable yields every resource of a kind that a cluster can leave behind.
+func (s *Snapshot) Ownable() iter.Seq[*Resource] {
+	return func(yield func(*Resource) bool) {
+		more := yieldAll(s.Profiles, yield) && yieldAll(s.Roles, yield) && yieldAll(s.Leftovers, yield)
+		for _, r := range s.Regions {
+			more = more && yieldAll(r.Templates, yield) && yieldAll(r.Groups, yield) &&
+				yieldAll(r.Interfaces, yield) && yieldAll(r.Leftovers, yield)
+		}
+	}
+}
+
+func yieldAll[T any, P interface {
+	*T
+	common() *Resource
+}](items []T, yield func(*Resource) bool) bool {
+	for i := range items {
+		if !yield(P(&items[i]).common()) {
+			return false
+		}
+	}
+	return true
+}
+
+// Unfocused reports whether the reading was made for every cluster of the account.
+func (s *Snapshot) Unfocused() bool { return s.Scope.WholeAccount() && len(s.Focus) == 0 }
+
+// Examines reports whether the reading looked for all that a verdict on the cluster needs.
+func (s *Snapshot) Examines(cluster string) bool {
+	return s.Scope.Group == "" && (s.Scope.Cluster == "" || strings.EqualFold(s.Scope.Cluster, cluster)) &&
+		settings.Selects(s.Focus, cluster)
+}
+
+// Named lists the clusters that the reading was asked about by their exact id.
+func (s *Snapshot) Named() (ids []string) {
+	for _, id := range append([]string{s.Scope.Cluster}, s.Focus...) {
+		if id != "" && !strings.ContainsAny(id, `*?[\`) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // AnyRegion asks GapIn about every region, and about the global services.

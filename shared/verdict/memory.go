@@ -56,12 +56,14 @@ type Report struct {
 	CcoctlName string `json:"ccoctlName,omitempty"`
 }
 
-// Memory is what a verdict needs from the ledger. Keys are cluster ids.
+// Memory is what a verdict needs from the ledger. Clusters are filed under their Key.
 type Memory struct {
 	Sightings map[string]Sighting `json:"sightings,omitempty"`
 	Reports   map[string]Report   `json:"reports,omitempty"`
 	// LastCompleteScan is when the whole account was last read without a gap.
 	LastCompleteScan time.Time `json:"lastCompleteScan,omitzero"`
+	// BlindScans counts the scans running, before this one, in which a gap hid signs of life.
+	BlindScans int `json:"blindScans,omitempty"`
 }
 
 func latest(times ...time.Time) (last time.Time) {

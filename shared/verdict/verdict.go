@@ -1,7 +1,13 @@
 // Package verdict decides whether each cluster is alive or dead. It reads nothing but its arguments.
 package verdict
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
+)
 
 // State is a cluster's verdict.
 type State string
@@ -36,4 +42,30 @@ type Cluster struct {
 	Sighting Sighting `json:"-"`
 	// Report is the destroy report that still counts, if any.
 	Report *Report `json:"-"`
+
+	// onlyByReport is set when it would not be dead without its report.
+	onlyByReport bool
+}
+
+// Key is the form in which ids compare. Folding case can only let one cluster's life spare another.
+func Key(id string) string { return strings.ToLower(id) }
+
+// Clusters holds verdicts by Key.
+type Clusters map[string]*Cluster
+
+// Owners returns the verdicts on a resource's owners.
+func (cs Clusters) Owners(r *snapshot.Resource) (owners []*Cluster) {
+	for _, id := range owner.Of(r) {
+		owners = append(owners, cs[Key(id)])
+	}
+	return owners
+}
+
+// Covers reports whether a dead cluster's verdict extends to a resource. A name without a random suffix
+// may have been reused, so its report covers only the undated resources that were seen before it.
+func (c *Cluster) Covers(r *snapshot.Resource) bool {
+	if !c.onlyByReport || r.Kind != snapshot.KindGroup || owner.IsInfraID(c.ID) {
+		return true
+	}
+	return c.Sighting.Undated[r.ID].Before(c.Report.At)
 }

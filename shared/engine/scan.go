@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/clustersweep/clustersweep/shared/assess"
+	"github.com/clustersweep/clustersweep/shared/exposure"
+	"github.com/clustersweep/clustersweep/shared/inventory"
+	"github.com/clustersweep/clustersweep/shared/ledger"
+	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/verdict"
+)
+
+const (
+	// Remembered tags are read again after this long, so that a report follows an edit the same day.
+	recallFor = 6 * time.Hour
+	// A cluster that was seen this recently has its costly leftovers looked for, even if nothing else of it remains.
+	suspectFor = 7 * 24 * time.Hour
+)
+
+// Request says what to scan and how to judge it.
+type Request struct {
+	Scope  snapshot.Scope
+	Policy assess.Policy
+	// Deep reads every profile's tags and every kind of leftover.
+	Deep bool
+	// Explain is a name whose tags are read whatever it suggests.
+	Explain string
+	// Recall lets a scheduled sweep use the profile tags of earlier ones, where the account only reports.
+	Recall bool
+	// OpenedBy is who changed the group of a group scope, if an event told.
+	OpenedBy string
+}
+
+// Scan reads and judges, and notes its sightings in the ledger. Failed reads are gaps, not errors.
+func (e *Engine) Scan(ctx context.Context, request Request) (*assess.Assessment, error) {
+	options := inventory.Options{Scope: request.Scope, Deep: request.Deep, Explain: request.Explain}
+	if request.Scope.Cluster != "" || request.Recall && !request.Policy.Settings.MayEnforce(e.account()) {
+		stored, err := e.Ledger.Recollections().Get(ctx, e.Reader.ID)
+		if err != nil {
+			return nil, err
+		}
+		options.Known = stored.Value
+		options.Known.Tagged = slices.DeleteFunc(options.Known.Tagged, func(p snapshot.Profile) bool {
+			return e.Clock.Now().Sub(p.TagsRead) >= recallFor
+		})
+	}
+	a, err := e.survey(ctx, options, request.Policy, request.OpenedBy)
+	if err != nil {
+		return nil, err
+	}
+	if a.Facts.Snapshot.Unfocused() {
+		err = e.recordAccountScan(ctx, a.Facts.Snapshot)
+	}
+	return a, err
+}
+
+func (e *Engine) account() settings.Account { return settings.Account{ID: e.Reader.ID, Units: e.Units} }
+
+// survey is a scan, and also the second reading before changes.
+func (e *Engine) survey(ctx context.Context, options inventory.Options, policy assess.Policy, openedBy string) (*assess.Assessment, error) {
+	account := e.Reader.ID
+	options.IgnoreRegions, options.Progress = policy.Settings.IgnoredRegionsFor(e.account()), e.Progress
+	if options.Focus = policy.Clusters; len(options.Focus) == 0 && policy.Rule != nil {
+		options.Focus = policy.Rule.Clusters
+	}
+	facts := assess.Facts{Units: e.Units}
+	var err error
+	if options.Scope.Group == "" {
+		if facts.Memory, err = e.Ledger.Memory(ctx, account); err != nil {
+			return nil, err
+		}
+		options.Suspects = suspects(facts.Memory, e.Clock.Now())
+	}
+	facts.Snapshot = inventory.Read(ctx, e.Reader, e.Clock.Now(), options)
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("the scan was interrupted: %w", err)
+	}
+	if err := e.noteOpener(ctx, facts.Snapshot, openedBy); err != nil {
+		return nil, err
+	}
+	if facts.Protections, err = e.protections(ctx); err != nil {
+		return nil, err
+	}
+	if facts.Setbacks, err = e.Ledger.Setbacks(ctx, account); err != nil {
+		return nil, err
+	}
+	a := assess.Assess(facts, policy)
+	return a, e.Ledger.RecordSightings(ctx, account, sightings(a))
+}
+
+func suspects(memory verdict.Memory, now time.Time) (ids []string) {
+	for id, sighting := range memory.Sightings {
+		if now.Sub(sighting.LastSeen) < suspectFor || now.Sub(memory.Reports[id].At) < suspectFor {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// sightings leaves out the clusters that were not examined, whose dates may be incomplete, unless they show life.
+func sightings(a *assess.Assessment) map[string]verdict.Sighting {
+	s, seen := a.Facts.Snapshot, map[string]verdict.Sighting{}
+	for key, cluster := range a.Verdicts() {
+		if s.Examines(cluster.ID) || cluster.State == verdict.Alive && s.Scope.Group == "" {
+			seen[key] = cluster.Sighting
+		}
+	}
+	return seen
+}
+
+func (e *Engine) protections(ctx context.Context) (map[string]string, error) {
+	holds, err := e.Ledger.Protections(e.Reader.ID).All(ctx)
+	reasons := make(map[string]string, len(holds))
+	for key, hold := range holds {
+		reasons[key] = cmp.Or(hold.Reason, "a person protected it")
+	}
+	return reasons, err
+}
+
+func (e *Engine) noteOpener(ctx context.Context, s *snapshot.Snapshot, who string) error {
+	if who == "" || s.Scope.Group == "" {
+		return nil
+	}
+	for _, region := range s.Regions {
+		for i := range region.Groups {
+			if !exposure.MayBeOpen(&region.Groups[i]) {
+				continue
+			}
+			if err := e.Ledger.NoteSetback(ctx, s.Account, region.Groups[i].ID, s.Taken, func(b *plan.Setback) { b.OpenedBy = who }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Engine) recordAccountScan(ctx context.Context, s *snapshot.Snapshot) error {
+	_, blind := s.GapIn(snapshot.AnyRegion, verdict.LifeSources...)
+	err := e.Ledger.Accounts().Update(ctx, s.Account, func(state *ledger.AccountState) error {
+		if state.LastScan.After(s.Taken) {
+			return ledger.ErrUnchanged
+		}
+		if state.LastScan = s.Taken; blind {
+			state.BlindScans++
+		} else {
+			state.LastCompleteScan, state.BlindScans = s.Taken, 0
+		}
+		return nil
+	})
+	if _, unlisted := s.GapIn("", snapshot.Profiles, snapshot.Roles); err != nil || unlisted {
+		return err
+	}
+	return e.Ledger.Recollections().Put(ctx, s.Account, inventory.Recollect(s))
+}

@@ -1,0 +1,168 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/verdict"
+)
+
+// hints tells which clusters a profile may belong to before its tags are read.
+type hints struct {
+	// known holds the clusters that other resources' tags, or the ledger, name.
+	known map[string]bool
+	roles map[string]*snapshot.Role
+}
+
+func newHints(s *snapshot.Snapshot, suspects []string) hints {
+	h := hints{known: map[string]bool{}, roles: make(map[string]*snapshot.Role, len(s.Roles))}
+	for _, id := range slices.Concat(suspects, s.Named()) {
+		h.known[verdict.Key(id)] = true
+	}
+	for resource := range s.Ownable() {
+		for _, id := range owner.Of(resource) {
+			h.known[verdict.Key(id)] = true
+		}
+	}
+	for i := range s.Roles {
+		h.roles[s.Roles[i].Name] = &s.Roles[i]
+	}
+	return h
+}
+
+func (h hints) of(profile *snapshot.Profile) []string {
+	clusters := slices.Concat(owner.Of(&profile.Resource), h.within(profile.Name), h.within(profile.Path))
+	clusters = append(clusters, owner.Suggested(profile.Name, profile.Path))
+	for _, name := range profile.Roles {
+		if role := h.roles[name]; role != nil {
+			clusters = append(clusters, owner.Mentioned(role.Tags)...)
+		}
+		clusters = append(clusters, owner.Suggested(name, ""))
+	}
+	return slices.DeleteFunc(clusters, func(id string) bool { return id == "" })
+}
+
+// within finds the known ids that stand in a name between separators.
+func (h hints) within(name string) (found []string) {
+	name = "/" + verdict.Key(name) + "/"
+	var separators []int
+	for i := range len(name) {
+		if !strings.ContainsRune("-._/", rune(name[i])) {
+			continue
+		}
+		for _, start := range separators {
+			if id := name[start+1 : i]; h.known[id] {
+				found = append(found, id)
+			}
+		}
+		separators = append(separators, i)
+	}
+	return found
+}
+
+// wantingTags picks the profiles that suggest a cluster which is not known to be alive.
+func (r *reading) wantingTags(life verdict.Life) (wanted []*snapshot.Profile) {
+	hints := newHints(r.snapshot, r.Suspects)
+	for _, profile := range pointers(r.snapshot.Profiles) {
+		if r.Deep || strings.EqualFold(profile.Name, r.Explain) || profile.ID == r.Explain ||
+			slices.ContainsFunc(hints.of(profile), func(id string) bool { return r.doubted(life, id) }) {
+			wanted = append(wanted, profile)
+		}
+	}
+	return wanted
+}
+
+// readProfilesInUse reads the tags of profiles that instances use, since any of them could show a suspect alive.
+// A profile whose name is a live cluster's is taken to be that cluster's.
+func (r *reading) readProfilesInUse(ctx context.Context, life verdict.Life) {
+	inUse := map[string]string{}
+	for _, region := range r.snapshot.Regions {
+		for _, instance := range region.Instances {
+			for _, name := range instance.Uses.Profiles {
+				if instance.State != snapshot.Terminated && !life.Alive(owner.Suggested(name, "")) {
+					inUse[strings.ToLower(name)] = name
+				}
+			}
+		}
+	}
+	var listed []*snapshot.Profile
+	for _, profile := range pointers(r.snapshot.Profiles) {
+		if name := strings.ToLower(profile.Name); inUse[name] != "" {
+			listed = append(listed, profile)
+			delete(inUse, name)
+		}
+	}
+	r.readTags(ctx, listed)
+	if r.Scope.Cluster == "" {
+		return
+	}
+	for _, known := range r.Known.Tagged {
+		if name := strings.ToLower(known.Name); inUse[name] != "" && len(owner.Of(&known.Resource)) == 0 {
+			delete(inUse, name)
+		}
+	}
+	r.gap("", snapshot.Profiles, "", r.getProfiles(ctx, slices.Collect(maps.Values(inUse))))
+}
+
+func (r *reading) readTags(ctx context.Context, profiles []*snapshot.Profile) {
+	known := make(map[string]snapshot.Profile, len(r.Known.Tagged))
+	for _, profile := range r.Known.Tagged {
+		known[profile.ID] = profile
+	}
+	var unread []*snapshot.Profile
+	for _, profile := range profiles {
+		if earlier, found := known[profile.ID]; found && profile.TagsRead.IsZero() {
+			profile.Tags, profile.TagsRead = earlier.Tags, earlier.TagsRead
+		} else if profile.TagsRead.IsZero() {
+			unread = append(unread, profile)
+		}
+	}
+	if len(unread) > 0 {
+		r.Progress(fmt.Sprintf("Reading the tags of %d instance profiles", len(unread)))
+	}
+	forEach(unread, regionalReads, func(profile *snapshot.Profile) {
+		var tags []types.Tag
+		pages := iam.NewListInstanceProfileTagsPaginator(r.iam(), &iam.ListInstanceProfileTagsInput{InstanceProfileName: &profile.Name})
+		err := eachPage(ctx, pages, func(page *iam.ListInstanceProfileTagsOutput) { tags = append(tags, page.Tags...) })
+		if err == nil {
+			profile.Tags, profile.TagsRead = iamTags(tags), r.snapshot.Taken
+		}
+		r.gap("", snapshot.ProfileTags, profile.Name, unlessNotFound(err))
+	})
+}
+
+// Recollect is what a snapshot lets later readings skip.
+func Recollect(s *snapshot.Snapshot) snapshot.Recollection {
+	known := snapshot.Recollection{ProfileNames: map[string][]string{}, RoleNames: map[string][]string{}}
+	file := func(byCluster map[string][]string, name string, clusters []string) {
+		for _, id := range clusters {
+			if names := byCluster[verdict.Key(id)]; len(names) == 0 || names[len(names)-1] != name {
+				byCluster[verdict.Key(id)] = append(names, name)
+			}
+		}
+	}
+	hints := newHints(s, nil)
+	for _, profile := range pointers(s.Profiles) {
+		file(known.ProfileNames, profile.Name, hints.of(profile))
+		if !profile.TagsRead.IsZero() {
+			known.Tagged = append(known.Tagged, *profile)
+		}
+	}
+	for _, role := range s.Roles {
+		file(known.RoleNames, role.Name, owner.ByTags(role.Tags))
+	}
+	for _, leftover := range s.Leftovers {
+		if leftover.Kind == snapshot.KindProvider && !leftover.Created.IsZero() {
+			known.Providers = append(known.Providers, leftover)
+		}
+	}
+	return known
+}
