@@ -55,8 +55,9 @@ linters:
         pure:
           files:
             - "**/events/**"
-            - "**/shared/{assess,deployment,destroylog,finding,owner,plan,report,safetext,settings,snapshot,textin,verdict}/**"
-            - "**/shared/ledger/*.go"
+            - "**/shared/{assess,bootstrapca,deployment,destroylog,exposure,finding,owner,plan}/**"
+            - "**/shared/{report,safetext,settings,snapshot,textin,verdict,yamlin}/**"
+            - "**/shared/{alert,credentials,launch,ledger,work}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/aws/aws-sdk-go-v2

@@ -64,7 +64,7 @@ synth: functions $(CDK) ## Write the templates to cdk.out/; needs no credentials
 	$(CDK) synth --no-notices --quiet --output '$(OUT)' --context arch=$(ARCH) $(if $(CONFIG),--context config='$(CONFIG)')
 
 bootstrap: synth ## Prepare the home region for CDK; needed once
-	source '$(OUT)/deployment.env'; $(CDK) bootstrap --no-notices --app '$(OUT)' "$$STACK" $(CDK_FLAGS)
+	source '$(OUT)/deployment.env'; $(CDK) bootstrap --no-notices --app '$(OUT)' "aws://*/$$AWS_REGION" $(CDK_FLAGS)
 
 # Importing is how a reinstall finds the ledger that the last installation left.
 deploy: synth build ## Deploy every stack, then run doctor; CDK_FLAGS go to the CDK CLI

@@ -152,9 +152,9 @@ accounts:
 }
 
 func TestTheBusAcceptsOnlyTheOrganization(t *testing.T) {
-	synth(t, "").assert(homeStack).ResourceCountIs(new("AWS::Events::EventBusPolicy"), new(0.0))
-	synth(t, everything).assert(homeStack).AllResourcesProperties(new("AWS::Events::EventBusPolicy"), object(t, `{"Statement": {
-		"Action": "events:PutEvents", "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-abcdefghij"}}}}`))
+	synth(t, "").assert(homeStack).ResourcePropertiesCountIs(new("AWS::Events::EventBus"), object(t, `{"Policy": {}}`), new(0.0))
+	synth(t, everything).assert(homeStack).HasResourceProperties(new("AWS::Events::EventBus"), object(t, `{"Policy": {"Statement": [{
+		"Action": "events:PutEvents", "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-abcdefghij"}}}]}}`))
 }
 
 func TestPlacement(t *testing.T) {

@@ -18,7 +18,7 @@ func newForwarder(scope constructs.Construct, d *Deployment, props Props, region
 		Env:         props.environment(region),
 		Synthesizer: withoutBootstrap(),
 	})
-	stack.AddDependency(d.Home, new("It forwards to the home bus"))
+	stack.AddStackDependency(d.Home, new("It forwards to the home bus"))
 	_, err := addForwarding(stack, d.Settings, busARN(deploy, props.Region, *awscdk.Aws_ACCOUNT_ID()))
 	return stack, err
 }

@@ -145,7 +145,7 @@ func (h *home) environmentOf(f function) *map[string]*string {
 		deployment.EnvWorkQueue:   h.queues[deployment.Remediate].QueueUrl(),
 		deployment.EnvDeadLetters: h.deadLettersOf(f).QueueUrl(),
 		deployment.EnvTopic:       h.Topic.TopicArn(),
-		deployment.EnvBus:         h.Bus.EventBusName(),
+		deployment.EnvBus:         h.busName(),
 	}
 	if h.ChatTopic != nil {
 		environment[deployment.EnvChatTopic] = h.ChatTopic.TopicArn()

@@ -64,7 +64,7 @@ func (h *home) addOutputs() {
 		awscdk.NewCfnOutput(h.Home, new(name+"Output"), &awscdk.CfnOutputProps{Key: &name, Value: value})
 	}
 	output(deployment.OutputTable, h.Table.TableName())
-	output(deployment.OutputBus, h.Bus.EventBusName())
+	output(deployment.OutputBus, h.busName())
 	output(deployment.OutputTopic, h.Topic.TopicArn())
 	output(deployment.OutputWorkQueue, h.queues[deployment.Remediate].QueueUrl())
 	output(deployment.OutputWorkDeadLetters, h.workDeadLetters.QueueUrl())

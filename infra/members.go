@@ -68,7 +68,7 @@ func (m member) addChangeRole(enforcing placement) {
 }
 
 func (m member) inIAMRegion() awscdk.ICfnConditionExpression {
-	return awscdk.Fn_ConditionAnd(m.wanted, awscdk.Fn_ConditionEquals(awscdk.Aws_REGION(), iamRegion(m.homeRegion)))
+	return awscdk.Fn_ConditionAnd(m.wanted, awscdk.Fn_ConditionEquals(awscdk.Aws_REGION(), deployment.IAMRegion(m.homeRegion)))
 }
 
 // memberTemplate synthesizes in an app of its own, so that the CDK CLI never offers to deploy the stack here.

@@ -63,7 +63,8 @@ func (h *home) newAlarm(name string, props *awscloudwatch.AlarmProps) awscloudwa
 	for _, topic := range h.topics() {
 		alarm.AddAlarmAction(awscloudwatchactions.NewSnsAction(topic))
 	}
-	return alarm
+	// The dashboard needs only the name, and so need not wait for the alarm.
+	return awscloudwatch.Alarm_FromAlarmName(alarm, new("ByName"), props.AlarmName)
 }
 
 func (h *home) addDashboard(alarms []interfacesawscloudwatch.IAlarmRef) {

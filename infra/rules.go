@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/constructs-go/constructs/v10"
@@ -17,14 +18,9 @@ import (
 
 // addBus makes the home bus, with a rule from it to each function's queue.
 func (h *home) addBus() error {
-	h.Bus = awsevents.NewEventBus(h.Home, new("Bus"), &awsevents.EventBusProps{EventBusName: new(deployment.BusName(h.name))})
+	h.Bus = awsevents.NewEventBus(h.Home, new("Bus"), &awsevents.EventBusProps{EventBusName: h.busName()})
 	if organization := h.Settings.Deploy.Organization; organization != nil {
-		h.Bus.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-			Sid:        new("Organization"),
-			Principals: &[]awsiam.IPrincipal{awsiam.NewOrganizationPrincipal(&organization.ID)},
-			Actions:    jsii.Strings("events:PutEvents"),
-			Resources:  &[]*string{h.Bus.EventBusArn()},
-		}))
+		resourceOf(h.Bus).AddPropertyOverride(new("Policy"), h.acceptOnly(organization.ID).ToJSON())
 	}
 
 	routes := constructs.NewConstruct(h.Home, new("Route"))
@@ -38,7 +34,8 @@ func (h *home) addBus() error {
 		if err != nil {
 			return err
 		}
-		rule.SetEventBusName(h.Bus.EventBusName())
+		rule.SetEventBusName(h.busName())
+		rule.Node().AddDependency(h.Bus)
 		senders[pattern.Function] = append(senders[pattern.Function], rule.AttrArn())
 	}
 	var everyRule []*string
@@ -52,6 +49,19 @@ func (h *home) addBus() error {
 
 	_, err := addForwarding(h.Home, h.Settings, *h.Bus.EventBusArn())
 	return err
+}
+
+func (h *home) busName() *string { return new(deployment.BusName(h.name)) }
+
+func (h *home) acceptOnly(organization string) awsiam.PolicyDocument {
+	return awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{Statements: &[]awsiam.PolicyStatement{
+		awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+			Sid:        new("Organization"),
+			Principals: &[]awsiam.IPrincipal{awsiam.NewOrganizationPrincipal(&organization)},
+			Actions:    jsii.Strings("events:PutEvents"),
+			Resources:  jsii.Strings(busARN(h.Settings.Deploy, h.props.Region, *awscdk.Aws_ACCOUNT_ID())),
+		}),
+	}})
 }
 
 func allowRules(queue *string, rules []*string) awsiam.PolicyStatement {

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/clustersweep/clustersweep/shared/deployment"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
@@ -45,7 +46,7 @@ func (h *home) addMembers() error {
 		return err
 	}
 	return h.roll(rollout{
-		name: "change-roles", file: ChangeRoleTemplate, to: enforcing, regions: []string{iamRegion(h.props.Region)},
+		name: "change-roles", file: ChangeRoleTemplate, to: enforcing, regions: []string{deployment.IAMRegion(h.props.Region)},
 		add: func(m member) error { m.addChangeRole(enforcing); return nil },
 	})
 }
@@ -98,7 +99,7 @@ func (h *home) roll(r rollout) error {
 			Accounts:              jsii.Strings(r.to.accounts...),
 		})
 		if byUnit != nil {
-			byAccount.AddDependency(byUnit) // A newly named account must give up its unit's roles first.
+			byAccount.Node().AddDependency(byUnit) // A newly named account must give up its unit's roles first.
 		}
 	}
 	return nil

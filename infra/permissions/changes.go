@@ -30,6 +30,9 @@ func (c Changes) enforces(codes ...finding.Code) bool {
 // Change is what remediate may do to an account in enforce mode.
 func Change(c Changes) Policy {
 	policy := slices.Concat(c.removals(), c.selfRepair())
+	if slices.Contains(policy.Allowed(), "ec2:AuthorizeSecurityGroupIngress") {
+		policy = append(policy, c.tagAtCreation())
+	}
 	return append(policy, c.protections(policy)...)
 }
 
@@ -83,12 +86,13 @@ func (c Changes) selfRepair() Policy {
 				actions("ec2", "AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress"), c.ec2("security-group"), c.ec2("security-group-rule")),
 		)
 	}
-	if slices.Contains(slices.Concat(policy, c.removals()).Allowed(), "ec2:AuthorizeSecurityGroupIngress") {
-		policy = append(policy, allow("TagAtCreation", "Tag a group or rule while creating it, and at no other time.",
-			actions("ec2", "CreateTags"), c.ec2("security-group"), c.ec2("security-group-rule")).
-			when("StringEquals", "ec2:CreateAction", "CreateSecurityGroup", "AuthorizeSecurityGroupIngress", "AuthorizeSecurityGroupEgress"))
-	}
 	return policy
+}
+
+func (c Changes) tagAtCreation() Statement {
+	return allow("TagAtCreation", "Tag a group or rule while creating it, and at no other time.",
+		actions("ec2", "CreateTags"), c.ec2("security-group"), c.ec2("security-group-rule")).
+		when("StringEquals", "ec2:CreateAction", "CreateSecurityGroup", "AuthorizeSecurityGroupIngress", "AuthorizeSecurityGroupEgress")
 }
 
 // protections make IAM itself refuse what the engine should never ask for.

@@ -34,10 +34,10 @@ type needs struct {
 func needsOf(function string) needs {
 	return map[string]needs{
 		deployment.ProfileCreated:   {ledger: "GetItem PutItem"},
-		deployment.ClusterDestroyed: {ledger: "GetItem PutItem", reads: actions("ec2", "DescribeInstances"), queuesWork: true},
+		deployment.ClusterDestroyed: {ledger: "GetItem Query PutItem", reads: actions("ec2", "DescribeInstances"), queuesWork: true},
 		deployment.GroupChanged:     {ledger: "GetItem Query PutItem DeleteItem", reads: groupReads(), queuesWork: true, alerts: true},
 		deployment.LaunchFailed:     {ledger: "GetItem Query PutItem DeleteItem", reads: launchReads(), queuesWork: true, alerts: true},
-		deployment.AccessDenied:     {ledger: "GetItem Query PutItem DeleteItem", reads: deniedReads(), alerts: true},
+		deployment.AccessDenied:     {ledger: "GetItem Query PutItem DeleteItem", alerts: true},
 		deployment.Schedule:         {ledger: "GetItem Query PutItem DeleteItem", queuesWork: true, alerts: true, discoversAccounts: true},
 		deployment.Remediate: {
 			ledger: "GetItem Query PutItem DeleteItem", reads: append(scanReads(), "cloudtrail:LookupEvents"), alerts: true, remediates: true,
