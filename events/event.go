@@ -55,7 +55,9 @@ func (e Event) Failed() bool { return e.ErrorCode != "" }
 func (e Event) DecodeRequest(view any) error { return decodePart("requestParameters", e.Request, view) }
 
 // DecodeResponse fills a view of the call's response elements, and leaves it alone if there are none.
-func (e Event) DecodeResponse(view any) error { return decodePart("responseElements", e.Response, view) }
+func (e Event) DecodeResponse(view any) error {
+	return decodePart("responseElements", e.Response, view)
+}
 
 // DecodeDetail fills a view of an EventBridge event's detail, and leaves it alone if there is none.
 func (e Event) DecodeDetail(view any) error { return decodePart("detail", e.Detail, view) }

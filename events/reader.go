@@ -103,7 +103,7 @@ func (s *scanner) run() {
 	for s.tape.skip(between) {
 		s.base, s.tape.served = s.tape.start, 0
 		s.dec.Reset(&s.tape, lenient...)
-		err := s.value(0)
+		err := s.value(0, false)
 		if err == nil {
 			s.tape.dropTo(s.base + s.dec.InputOffset())
 			continue
@@ -170,8 +170,8 @@ func (s *scanner) emit(event Event, err error) error {
 	return nil
 }
 
-// value reads one record, or one container of them.
-func (s *scanner) value(depth int) error {
+// value reads one record, or one container of them. In the place of a list, anything else is an empty one.
+func (s *scanner) value(depth int, forList bool) error {
 	kind := s.dec.PeekKind()
 	s.tape.dropTo(s.base + s.dec.InputOffset())
 	s.tape.drop(len(s.tape.kept) - len(bytes.TrimLeft(s.tape.kept, whitespace+",:")))
@@ -183,12 +183,15 @@ func (s *scanner) value(depth int) error {
 		s.At.Record--
 		return s.list(depth)
 	case kind == '{':
-		return s.object(depth)
+		return s.object(depth, forList)
 	}
 	raw, err := s.dec.ReadValue()
 	switch {
 	case err != nil:
 		return err
+	case forList:
+		s.At.Record--
+		return nil
 	case kind == '"' && depth > 0: // lookup-events --query 'Events[].CloudTrailEvent'
 		s.record.reset()
 		s.record.set(&s.record.quoted, raw)
@@ -202,7 +205,7 @@ func (s *scanner) list(depth int) error {
 		return err
 	}
 	for s.dec.PeekKind() != ']' {
-		if err := s.value(depth + 1); err != nil {
+		if err := s.value(depth+1, false); err != nil {
 			return err
 		}
 	}
@@ -210,7 +213,7 @@ func (s *scanner) list(depth int) error {
 	return err
 }
 
-func (s *scanner) object(depth int) error {
+func (s *scanner) object(depth int, forList bool) error {
 	container := false
 	s.record.reset()
 	err := s.members(&s.dec, func() error {
@@ -218,20 +221,12 @@ func (s *scanner) object(depth int) error {
 			container = true
 			s.At.Record--
 		}
-		if kind := s.dec.PeekKind(); kind != '[' && (kind != '{' || bytes.HasPrefix(s.upcoming(), []byte("{}"))) {
-			return s.dec.SkipValue()
-		}
-		return s.value(depth + 1)
+		return s.value(depth+1, true)
 	})
-	if err != nil || container {
+	if err != nil || container || forList && len(s.record.filled) == 0 {
 		return err
 	}
 	return s.deliver()
-}
-
-// upcoming is the input from the value that the decoder has just peeked at.
-func (s *scanner) upcoming() []byte {
-	return bytes.TrimLeft(s.tape.kept[s.base+s.dec.InputOffset()-s.tape.start:], whitespace+":")
 }
 
 // members reads an object into the record. It calls list to read a member that holds further events.

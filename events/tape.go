@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 )
 
 // MaxRecordBytes bounds one record. CloudTrail's and EventBridge's own limit is 1 MB.
@@ -72,7 +73,7 @@ func (t *tape) dropTo(offset int64) { t.drop(int(offset - t.start)) }
 func (t *tape) skip(set string) bool {
 	for {
 		t.drop(len(t.kept) - len(bytes.TrimLeft(t.kept, set)))
-		if len(t.kept) > 0 || !t.fill() {
+		if utf8.FullRune(t.kept) || !t.fill() {
 			return len(t.kept) > 0
 		}
 	}

@@ -104,15 +104,18 @@ func (t *Tags) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// unmarshal lets a string stand for an object, which is how CloudTrail writes an empty or hidden one.
+// unmarshal takes a string for an object, and the reverse, as absent: that is how CloudTrail writes empty and hidden values.
 func unmarshal(data []byte, view any) error {
 	err := json.Unmarshal(data, view)
 	mismatch, found := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case !found:
 		return err
-	case mismatch.Value == "string" && mismatch.Type.Kind() == reflect.Struct:
+	case mismatch.Value == "string" && mismatch.Type.Kind() == reflect.Struct,
+		mismatch.Value == "object" && mismatch.Type.Kind() == reflect.String:
 		return nil
+	case mismatch.Field == "":
+		return fmt.Errorf("unexpected %s", mismatch.Value)
 	}
 	return fmt.Errorf("unexpected %s for %q", mismatch.Value, mismatch.Field)
 }
