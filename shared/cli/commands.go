@@ -17,7 +17,7 @@ func (a *app) commands() []commandGroup {
 		}},
 		{"Troubleshoot clusters:", []*cobra.Command{
 			a.diagnoseCommand(),
-			// check
+			a.checkCommand(),
 		}},
 		{"Operate a deployment:", []*cobra.Command{
 			a.statusCommand(),
@@ -28,7 +28,8 @@ func (a *app) commands() []commandGroup {
 			a.replayCommand(),
 		}},
 		{"Get started:", []*cobra.Command{
-			// demo, init
+			// demo
+			a.initCommand(),
 			a.versionCommand(),
 		}},
 	}

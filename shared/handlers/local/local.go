@@ -23,6 +23,8 @@ func handlerOf(function string) handlers.Handler {
 		deployment.ProfileCreated:   (*handlers.Deps).ProfileCreated,
 		deployment.ClusterDestroyed: (*handlers.Deps).ClusterDestroyed,
 		deployment.GroupChanged:     (*handlers.Deps).GroupChanged,
+		deployment.LaunchFailed:     (*handlers.Deps).LaunchFailed,
+		deployment.AccessDenied:     (*handlers.Deps).AccessDenied,
 		deployment.Schedule:         (*handlers.Deps).Schedule,
 		deployment.Remediate:        (*handlers.Deps).Remediate,
 	}[function]
