@@ -104,7 +104,7 @@ func (a *app) surveyDestroyed(ctx context.Context, cluster string, destroy verdi
 	surveys, err := a.surveyAccounts(ctx, engine.Request{Deep: true})
 	for i, s := range surveys {
 		facts := s.Facts
-		facts.Memory.Reports = map[string]verdict.Report{cluster: destroy}
+		facts.Memory.Reports = map[string]verdict.Report{verdict.Key(cluster): destroy}
 		surveys[i].Assessment = assess.Assess(facts, s.Policy)
 	}
 	return surveys, err

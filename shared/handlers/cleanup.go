@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/clustersweep/clustersweep/shared/assess"
@@ -79,7 +78,7 @@ func (d *Deps) scanCluster(ctx context.Context, e *engine.Engine, next *followUp
 	if job.Claims, err = d.confirmClaims(ctx, *job); err != nil {
 		return nil, err
 	}
-	report, err := e.Ledger.Reports(job.Account).Get(ctx, job.Subject)
+	report, err := e.Ledger.Reports(job.Account).Get(ctx, verdict.Key(job.Subject))
 	if err != nil {
 		return nil, err
 	}
@@ -92,21 +91,14 @@ func (d *Deps) scanCluster(ctx context.Context, e *engine.Engine, next *followUp
 	if err != nil {
 		return nil, err
 	}
-	state := stateOf(assessment, job.Subject)
-	if justDestroyed && state == verdict.Alive || len(job.Claims) > 0 && (state == verdict.Alive || state == verdict.Quiet) {
-		next.at(next.now.Add(ledger.SettleTime))
-	}
-	return assessment, nil
-}
-
-// stateOf is empty for a cluster of which nothing is left.
-func stateOf(assessment *assess.Assessment, id string) verdict.State {
-	for _, cluster := range assessment.Clusters {
-		if strings.EqualFold(cluster.ID, id) {
-			return cluster.State
+	if cluster := assessment.Verdicts()[verdict.Key(job.Subject)]; cluster != nil {
+		lingers := justDestroyed && cluster.State == verdict.Alive
+		mayBeReported := len(job.Claims) > 0 && cluster.State != verdict.Dead
+		if lingers || mayBeReported {
+			next.at(next.now.Add(ledger.SettleTime))
 		}
 	}
-	return ""
+	return assessment, nil
 }
 
 func (d *Deps) apply(ctx context.Context, e *engine.Engine, assessment *assess.Assessment) (*engine.Outcome, error) {

@@ -44,10 +44,12 @@ func (d *Deps) restore(ctx context.Context, account settings.Account, next *foll
 	report := alert.Report{Account: account.ID, Trigger: trigger(job), Run: entry.Run}
 	for _, r := range restorations {
 		d.Log.InfoContext(ctx, "undid a step", "account", account.ID, "run", entry.Run, "step", r.Step.Describe(), "problem", r.Problem)
-		report.Restored = append(report.Restored, alert.Restoration{Step: r.Step, NewIDs: r.NewIDs, Notes: r.Notes, Problem: r.Problem})
 		if r.Problem != "" {
 			d.Metrics.Add(deployment.MetricFailures, 1)
 			next.retry()
+		}
+		if r.Problem == "" || job.Retries == 0 { // One alert says that it failed; the retries fail quietly.
+			report.Restored = append(report.Restored, alert.Restoration{Step: r.Step, NewIDs: r.NewIDs, Notes: r.Notes, Problem: r.Problem})
 		}
 	}
 	return errors.Join(err, d.Alerts.Notify(ctx, report, d.Clock.Now()))

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/clustersweep/clustersweep/events"
 	"github.com/clustersweep/clustersweep/shared/deployment"
@@ -21,8 +20,6 @@ import (
 const ScheduledEvent = "Scheduled Event"
 
 const (
-	// An account is overdue once two hourly sweeps in a row have not finished.
-	overdueAfter = 150 * time.Minute
 	// Checks are sent and marked this many at a time, so that a timeout loses little progress.
 	dispatchBatch = 10
 	longestProbe  = 128
@@ -168,7 +165,7 @@ func (d *Deps) countOverdue(ctx context.Context, accounts []settings.Account) er
 				s.FirstAsked = now
 				return nil
 			}))
-		} else if now.Sub(record.FirstAsked) > overdueAfter && now.Sub(record.LastFinished) > overdueAfter {
+		} else if record.Overdue(now) {
 			overdue++
 			d.Log.WarnContext(ctx, "an account's sweeps do not finish", "account", account.ID, "lastFinished", record.LastFinished)
 		}

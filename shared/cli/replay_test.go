@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/report"
+)
+
+const profileCreatedSample = "../../events/samples/profile-created.json"
+
+func TestReplayChangesThingsOnlyWithYes(t *testing.T) {
+	u, a, leak := afterFailedInstall(t)
+	config := filepath.Join(t.TempDir(), "clustersweep.yaml")
+	require.NoError(t, os.WriteFile(config, []byte("mode: enforce"), 0o600))
+	assert.Contains(t, u.run("replay", profileCreatedSample, "--yes").stdout, "waiting")
+
+	a.Advance(3 * time.Hour)
+	shown := u.run("replay", profileCreatedSample, "--config", config)
+	require.Equal(t, exitDone, shown.code, shown.stderr)
+	assert.Contains(t, shown.stdout, "--yes would take 1 step")
+	require.Empty(t, a.Writes())
+
+	assert.Contains(t, u.run("replay", profileCreatedSample, "--yes").stdout, "1 resource removed")
+	assert.False(t, a.Exists(leak))
+	assert.Contains(t, u.run("history").stdout, leak.Name)
+}
+
+func TestReplayGoesOnAfterABrokenRecordAndSaysWhatItLeftOut(t *testing.T) {
+	u, a, leak := afterFailedInstall(t)
+	a.Advance(3 * time.Hour)
+	const created = `"eventSource":"iam.amazonaws.com","eventName":"CreateInstanceProfile","awsRegion":"us-east-1"`
+	result := u.piping(strings.Join([]string{
+		`{"eventName": broken`,
+		`{"eventSource":"s3.amazonaws.com","eventName":"CreateBucket"}`,
+		`{` + created + `,"recipientAccountId":"999999999999"}`,
+		`{` + created + `,"requestParameters":{"instanceProfileName":"` + leak.Name + `"}}`,
+	}, "\n")).run("replay", "-", "--yes")
+
+	assert.Equal(t, exitUsage, result.code)
+	assert.Contains(t, result.stderr, "line 1")
+	assert.Contains(t, result.stdout, "no rule matches")
+	assert.Contains(t, result.stdout, "of account 999999999999")
+	assert.False(t, a.Exists(leak))
+}
+
+func TestReplayGivesTheFindingsOfFunctionsThatOnlyAlert(t *testing.T) {
+	u, _, _ := afterFailedInstall(t)
+	for range 2 { // A replay does not remember what it has alerted.
+		result := u.run("replay", "../../events/samples/launch-empty-group-id.json", "--output", "json")
+		var document report.Report
+		require.NoError(t, json.Unmarshal([]byte(result.stdout), &document), result.stderr)
+		require.Len(t, document.Findings, 1)
+		assert.Equal(t, finding.LaunchEmptyGroupID, document.Findings[0].Code)
+	}
+}
