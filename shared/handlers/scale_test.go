@@ -21,8 +21,8 @@ import (
 
 const (
 	callLatency = 50 * time.Millisecond
-	// The stack lets this many copies of remediate run in an organization.
-	workers = 50
+	// The stack allows 50 copies of remediate, but that many would wait for this machine's CPU rather than for AWS.
+	workers = 10
 )
 
 // meteredStore counts as DynamoDB bills: an item read or written, and at least one for any request.
