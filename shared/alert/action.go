@@ -24,7 +24,7 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 func (o Origin) actionFor(item Item, account string) action {
 	f := item.Finding
 	do := func(purpose string, words ...string) action {
-		return action{purpose, o.command(account, words...)}
+		return action{purpose, o.Command(account, words...)}
 	}
 	approvable := f.Status == finding.Removable || f.Status == finding.Repairable
 	switch family := f.Code.Family(); {
@@ -37,9 +37,9 @@ func (o Origin) actionFor(item Item, account string) action {
 	case item.Kind != Found || f.Status == finding.Failed:
 		return do("To see the journal", "history")
 	case approvable && plainName.MatchString(f.Cluster):
-		return do("To approve", "clean", "--cluster", f.Cluster)
+		return do("To approve", "clean", "--enforce", "--cluster", f.Cluster)
 	case approvable:
-		return do("To review the account's plan and approve it", "clean")
+		return do("To review the account's plan and approve it", "clean", "--enforce")
 	case family == finding.OrphanRole.Family() || family == finding.GroupStaleRule.Family():
 		for _, name := range []string{f.Resource.Name, f.Resource.ID} {
 			if plainName.MatchString(name) {
@@ -50,8 +50,8 @@ func (o Origin) actionFor(item Item, account string) action {
 	return action{}
 }
 
-// command works on the account, which needs naming unless it is the home account.
-func (o Origin) command(account string, words ...string) string {
+// Command is a command line that works on the account, which needs naming unless it is the home account.
+func (o Origin) Command(account string, words ...string) string {
 	if account != o.Account {
 		words = append(words, "--accounts", account)
 	}

@@ -70,7 +70,7 @@ func TestEmailSaysWhatWhyAndTheCommand(t *testing.T) {
       cidr: 10.0.0.0/8
 
 To approve:
-  AWS_REGION=eu-west-1 clustersweep clean --cluster prod --stack sweeper
+  AWS_REGION=eu-west-1 clustersweep clean --enforce --cluster prod --stack sweeper
 
 [medium] removed orphan/instance-profile old-a1b2c-bootstrap-profile
   Its cluster is dead, and nothing uses it.
@@ -92,7 +92,7 @@ func TestCommands(t *testing.T) {
 		"unprotect a":                     {Item{Kind: Restored, Finding: orphan("a", finding.Reported)}, home},
 		"explain a-bootstrap-profile":     {Item{Kind: Found, Finding: orphan("a", finding.Held)}, home},
 		"history":                         {Item{Kind: Found, Finding: orphan("a", finding.Failed)}, home},
-		"clean":                           {Item{Kind: Found, Finding: orphan("*", finding.Removable)}, home},
+		"clean --enforce":                 {Item{Kind: Found, Finding: orphan("*", finding.Removable)}, home},
 	} {
 		assert.Equal(t, "AWS_REGION=eu-west-1 clustersweep "+want+" --stack sweeper", origin.actionFor(c.item, c.account).command)
 	}
@@ -108,7 +108,7 @@ func TestNamesStayInert(t *testing.T) {
 	email, chat := render(t, a, Text), chatOf(t, a)
 	assert.Regexp(t, `^[ -~]{1,99}$`, email.Subject)
 	assert.NotContains(t, email.Body, "\nTo undo:")
-	assert.Contains(t, email.Body, "\n  AWS_REGION=eu-west-1 clustersweep clean --stack sweeper\n")
+	assert.Contains(t, email.Body, "\n  AWS_REGION=eu-west-1 clustersweep clean --enforce --stack sweeper\n")
 	for _, text := range []string{email.Subject, email.Body, chat.Content.Title, chat.Content.Description} {
 		assert.NotRegexp(t, "://|www\\.|\x1b|\u202e", text)
 	}

@@ -5,14 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 )
-
-const timeLayout = "2006-01-02 15:04 UTC"
-
-func stamp(t time.Time) string { return t.UTC().Format(timeLayout) }
 
 // headline says in a line what the alert is about.
 func headline(a Alert, items []Item) string {
@@ -55,9 +50,9 @@ func label(item Item) string {
 
 func introduction(a Alert) string {
 	if !a.Since.IsZero() {
-		return "Changes from " + stamp(a.Since) + " to " + stamp(a.At) + "."
+		return "Changes from " + finding.Moment(a.Since) + " to " + finding.Moment(a.At) + "."
 	}
-	text := "Account " + a.Account + ", " + stamp(a.At) + "."
+	text := "Account " + a.Account + ", " + finding.Moment(a.At) + "."
 	if a.Trigger != "" {
 		text += " Prompted by: " + Field(a.Trigger, maxName) + "."
 	}
@@ -78,7 +73,7 @@ func describe(item Item) string {
 	add("  Cluster: ", f.Cluster)
 	add("  Region: ", f.Region)
 	if f.Count > 1 && !item.FirstSeen.IsZero() {
-		add("  Seen: ", fmt.Sprintf("%d times since %s", f.Count, stamp(item.FirstSeen)))
+		add("  Seen: ", fmt.Sprintf("%d times since %s", f.Count, finding.Moment(item.FirstSeen)))
 	}
 	for _, evidence := range f.Evidence {
 		add("  - ", evidence)
@@ -141,10 +136,10 @@ func (o Origin) remainder(account string, items []Item, step func(action) string
 	}
 	parts = append(parts, fmt.Sprintf("And %d more.", len(items)))
 	if slices.ContainsFunc(items, func(item Item) bool { return item.Kind == Found }) {
-		parts = append(parts, step(action{"To see all findings", o.command(account, "scan")}))
+		parts = append(parts, step(action{"To see all findings", o.Command(account, "scan")}))
 	}
 	if slices.ContainsFunc(items, func(item Item) bool { return item.Kind != Found }) {
-		parts = append(parts, step(action{"To see all changes", o.command(account, "history")}))
+		parts = append(parts, step(action{"To see all changes", o.Command(account, "history")}))
 	}
 	return parts
 }
