@@ -82,7 +82,6 @@ func (a *Account) Describe(r *Resource, ignoredTags ...string) []string {
 		lines = append(lines, fmt.Sprintf("%s version %d default=%t%s", title, version.Number, version.Number == r.DefaultVersion,
 			fields("description", version.Description, "data", a.namesForIDs(compactJSON(version.Data)))))
 	}
-	slices.Sort(lines)
 	return lines
 }
 
