@@ -28,7 +28,7 @@ func (a *app) commands() []commandGroup {
 			a.replayCommand(),
 		}},
 		{"Get started:", []*cobra.Command{
-			// demo
+			a.demoCommand(),
 			a.initCommand(),
 			a.versionCommand(),
 		}},
