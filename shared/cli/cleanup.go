@@ -24,7 +24,7 @@ func (a *app) cleanUp(ctx context.Context, surveys []survey) error {
 		return err
 	}
 	if !agreed {
-		return a.conclude(reportOf(surveys), nil, writeNoChange)
+		return a.conclude(planned(surveys), nil, writeNoChange)
 	}
 	done, err := a.apply(ctx, surveys)
 	return a.conclude(done.report, cmp.Or(err, done.failure()), func(t *report.Text) { a.writeOutcome(t, done) })
@@ -35,6 +35,17 @@ func (a *app) agreeTo(ctx context.Context, surveys []survey) (bool, error) {
 		return !a.flags.dryRun, nil
 	}
 	return a.confirm(ctx, "Make these changes?")
+}
+
+// planned is the report of a plan that was not carried out.
+func planned(surveys []survey) report.Report {
+	r := reportOf(surveys)
+	for _, s := range surveys {
+		for _, step := range s.Steps {
+			r.Changes = append(r.Changes, report.Change{Account: s.Facts.Snapshot.Account, Result: "planned", Step: step})
+		}
+	}
+	return r
 }
 
 // conclude ends a cleanup with its text and, for a program, its document.
@@ -58,7 +69,7 @@ func writePlan(t *report.Text, surveys []survey) {
 	t.Clusters(staying)
 	for _, s := range surveys {
 		if len(s.Would) > 0 {
-			t.Heading("Not to be changed, since the settings say mode: report")
+			t.Heading("Left as they are, since their mode is report; --enforce takes them in")
 			for _, step := range s.Would {
 				t.Step(step, report.Forward)
 			}
@@ -73,7 +84,7 @@ func writePlan(t *report.Text, surveys []survey) {
 func writePlanTotal(t *report.Text, s survey) {
 	account := settings.Account{ID: s.Facts.Snapshot.Account, Units: s.Facts.Units}
 	removed, changed := countChanges(s.Steps)
-	t.Total("Plan for account "+account.ID+":", report.Count(removed, "resource")+" to remove, "+report.Count(changed, "group")+" to change.")
+	t.Total("Plan for account "+account.ID+":", describeChanges(removed, "to remove", changed, "to change")+".")
 	if limit := s.Policy.Settings.MaxChangesFor(account); removed+changed > limit {
 		t.Linef("The cap of %s an hour leaves part of it for later; --max-changes raises it.", report.Count(limit, "change"))
 	}
@@ -88,6 +99,17 @@ func countChanges(steps []plan.Step) (removed, changed int) {
 		}
 	}
 	return removed, changed
+}
+
+func describeChanges(removed int, removal string, changed int, change string) string {
+	removals, changes := report.Count(removed, "resource")+" "+removal, report.Count(changed, "group")+" "+change
+	switch {
+	case changed == 0:
+		return removals
+	case removed == 0:
+		return changes
+	}
+	return removals + ", " + changes
 }
 
 // cleanup is what was done in all the accounts.
@@ -154,7 +176,7 @@ func (a *app) writeOutcome(t *report.Text, done cleanup) {
 		return
 	}
 	removed, changed := countChanges(done.steps(engine.Done))
-	parts := []string{report.Count(removed, "resource") + " removed", report.Count(changed, "group") + " changed"}
+	parts := []string{describeChanges(removed, "removed", changed, "changed")}
 	for _, result := range []engine.Result{engine.Skipped, engine.Deferred, engine.Failed} {
 		if steps := done.steps(result); len(steps) > 0 {
 			parts = append(parts, report.Count(len(steps), "step")+" "+string(result))

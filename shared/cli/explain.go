@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
 type explainResult struct {
@@ -63,7 +66,7 @@ func (a *app) explain(ctx context.Context, request engine.Request) error {
 	whole := reportOf(surveys)
 	result := explainResult{Explanations: []explanation{}, Findings: []finding.Finding{}, Gaps: report.List(whole.Gaps)}
 	for _, s := range surveys {
-		for _, e := range s.Explain(request.Explain) {
+		for _, e := range a.explanationsIn(s, request.Explain) {
 			e.Clusters, e.Findings = report.List(e.Clusters), report.List(e.Findings)
 			result.Explanations = append(result.Explanations, explanation{s.Facts.Snapshot.Account, e})
 			result.Findings = append(result.Findings, e.Findings...)
@@ -78,6 +81,20 @@ func (a *app) explain(ctx context.Context, request engine.Request) error {
 		}
 		t.Gaps(result.Gaps)
 	}), gapError(result.Gaps))
+}
+
+// explanationsIn also covers a cluster of which only the ledger's memory is left, as after a complete destroy.
+func (a *app) explanationsIn(s survey, name string) []assess.Explanation {
+	found := s.Explain(name)
+	sighting, remembered := s.Facts.Memory.Sightings[verdict.Key(name)]
+	if len(found) > 0 || !remembered {
+		return found
+	}
+	return []assess.Explanation{{
+		Summary: "Nothing of " + name + " was found; it was last seen on " + sighting.LastSeen.Format(time.DateOnly) +
+			". For what was removed, run `" + a.commandLine("history", "--cluster", name) + "`",
+		Modes: map[finding.Code]settings.Decision{},
+	}}
 }
 
 func (a *app) nothingNamed(name string, whole report.Report) error {
@@ -100,6 +117,8 @@ func writeExplanation(t *report.Text, e explanation) {
 		}
 		t.Heading(title)
 		t.Linef("  %s", e.Summary)
+	} else if len(e.Clusters) == 0 {
+		t.Linef("%s", e.Summary)
 	}
 	for _, cluster := range e.Clusters {
 		t.Verdict(cluster)

@@ -21,9 +21,9 @@ type flags struct {
 	output report.Format
 	failOn finding.Severity
 
-	config, profile, from string
-	state, stack          string
-	offline, yes, dryRun  bool
+	config, profile, from         string
+	state, stack                  string
+	offline, yes, dryRun, enforce bool
 
 	clusters, regions, ignoreRegions []string
 	grace                            time.Duration
@@ -85,10 +85,11 @@ func (a *app) dryRunFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.flags.dryRun, "dry-run", false, "show the plan and stop")
 }
 
-// changeFlags adds yesFlag, dryRunFlag and --max-changes, for a command that ends in cleanUp.
+// changeFlags adds yesFlag, dryRunFlag, --enforce and --max-changes, for a command that ends in cleanUp.
 func (a *app) changeFlags(cmd *cobra.Command) {
 	a.yesFlag(cmd)
 	a.dryRunFlag(cmd)
+	cmd.Flags().BoolVar(&a.flags.enforce, "enforce", false, "this once, also change what the settings leave in mode report")
 	cmd.Flags().IntVar(&a.flags.maxChanges, "max-changes", 0, "change at most `N` resources per account and hour (default 100)")
 }
 

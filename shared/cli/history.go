@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/plan"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
 type historyResult struct {
@@ -88,7 +90,7 @@ func (a *app) history(ctx context.Context, query journalQuery) error {
 func laterAlive(entry ledger.Entry, sightings map[string]ledger.Sighting) map[string]time.Time {
 	alive := map[string]time.Time{}
 	for _, cluster := range entry.Step.Clusters {
-		if last := sightings[cluster].LastAlive; entry.Step.Action != plan.RepairRules && last.After(entry.At) {
+		if last := sightings[verdict.Key(cluster)].LastAlive; entry.Step.Action != plan.RepairRules && last.After(entry.At) {
 			alive[cluster] = last
 		}
 	}
@@ -110,7 +112,7 @@ func writeRuns(t *report.Text, entries []historyEntry) {
 		first := runs[key][0]
 		t.Break()
 		t.Hang(report.Span{}, report.Span{Tone: report.Strong, Text: "Run " + first.Run},
-			report.Span{Text: "at " + report.Time(first.At) + " in account " + first.Account})
+			report.Span{Text: "at " + finding.Moment(first.At) + " in account " + first.Account})
 		if first.Actor != "" {
 			t.Hang(report.Span{Text: "  "}, report.Span{Tone: report.Faint, Text: "by " + first.Actor})
 		}
@@ -132,7 +134,7 @@ func writeEntry(t *report.Text, entry historyEntry) {
 		t.Hang(indent, report.Span{Tone: report.Faint, Text: entry.Note})
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(entry.LaterAlive)) {
-		t.Hang(indent, report.Span{Tone: report.Bad, Text: "! " + cluster + " showed life later, last at " + report.Time(entry.LaterAlive[cluster])})
+		t.Hang(indent, report.Span{Tone: report.Bad, Text: "! " + cluster + " showed life later, last at " + finding.Moment(entry.LaterAlive[cluster])})
 	}
 }
 

@@ -24,7 +24,7 @@ const stateVariable = "CLUSTERSWEEP_STATE"
 func (a *app) ledger(ctx context.Context) (_ *ledger.Ledger, err error) {
 	switch {
 	case a.openedLedger != nil:
-	case a.flags.given("stack") || a.flags.stack != "":
+	case a.flags.stack != "":
 		a.openedLedger, err = a.openDeployedLedger(ctx)
 	default:
 		a.openedLedger, err = a.openEmbeddedLedger(ctx)

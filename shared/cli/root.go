@@ -56,6 +56,12 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 	if err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return err
 	}
+	// An empty value is usually an unset variable, and must not lead to the default account or ledger instead.
+	for _, name := range []string{"config", "profile", "state", "stack", "role-name", "from", "save"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return fmt.Errorf("--%s needs a value, and it is empty", name)
+		}
+	}
 	a.flags.given, a.started = cmd.Flags().Changed, true
 	return nil
 }

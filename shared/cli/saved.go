@@ -14,7 +14,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/assess"
 	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/finding"
-	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/textin"
@@ -63,7 +62,7 @@ func (a *app) surveyOrLoad(ctx context.Context, request engine.Request) ([]surve
 		forgetRegions(facts.Snapshot, policy.Settings.IgnoredRegionsFor(settings.Account{ID: facts.Snapshot.Account, Units: facts.Units}))
 		surveys[i].Assessment = assess.Assess(facts, policy)
 	}
-	a.notef("Snapshot: %s, judged as of %s", a.flags.from, report.Time(saved.Accounts[0].Snapshot.Taken))
+	a.notef("Snapshot: %s, judged as of %s", a.flags.from, finding.Moment(saved.Accounts[0].Snapshot.Taken))
 	a.warn(surveys)
 	return surveys, nil
 }
@@ -78,7 +77,7 @@ func (a *app) loadSnapshot(path string) (*savedSnapshot, error) {
 	if path == "-" {
 		return readSnapshot(a.Stdin)
 	}
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}

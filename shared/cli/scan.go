@@ -57,7 +57,7 @@ func deepFlag(cmd *cobra.Command, request *engine.Request) {
 }
 
 func (a *app) scan(ctx context.Context, options scanOptions) error {
-	if a.flags.given("save") && (options.save == "" || options.save == "-") {
+	if options.save == "-" {
 		return usagef("--save needs the name of a file; standard output is for the findings")
 	}
 	surveys, err := a.surveyOrLoad(ctx, options.request)

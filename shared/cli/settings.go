@@ -21,6 +21,9 @@ func (a *app) settings() (*settings.Settings, error) {
 	if err != nil {
 		return nil, usagef("%w", err)
 	}
+	if a.flags.enforce {
+		enforceReports(loaded)
+	}
 	a.loadedSettings = loaded
 	return loaded, nil
 }
@@ -45,6 +48,25 @@ func (f *flags) overrides() settings.Flags {
 		overrides.MaxChanges = &f.maxChanges
 	}
 	return overrides
+}
+
+// enforceReports turns each mode report into enforce. What is off stays off.
+func enforceReports(s *settings.Settings) {
+	raise := func(mode *settings.Mode, codes map[string]settings.Mode) {
+		if *mode == settings.Report {
+			*mode = settings.Enforce
+		}
+		for code := range codes {
+			if codes[code] == settings.Report {
+				codes[code] = settings.Enforce
+			}
+		}
+	}
+	raise(&s.Mode, s.Codes)
+	for id, account := range s.Accounts {
+		raise(&account.Mode, account.Codes)
+		s.Accounts[id] = account
+	}
 }
 
 // policy is how a person's command judges: it acts unless the settings say otherwise.

@@ -39,9 +39,12 @@ func unbreakable(text string) (pieces []string) {
 	prose, last := cutCommand(text)
 	quoted, paired := false, strings.Count(prose, "`")%2 == 0
 	for word := range strings.SplitSeq(prose, " ") {
-		if quoted {
-			pieces[len(pieces)-1] += " " + word
-		} else if word != "" {
+		switch n := len(pieces); {
+		case quoted:
+			pieces[n-1] += " " + word
+		case strings.HasPrefix(word, "UTC") && n >= 2: // a date, a time and their zone
+			pieces = append(pieces[:n-2], pieces[n-2]+" "+pieces[n-1]+" "+word)
+		case word != "":
 			pieces = append(pieces, word)
 		}
 		quoted = paired && quoted != (strings.Count(word, "`")%2 == 1)

@@ -14,6 +14,7 @@ const placesNamed = 4
 // GapGroup is the gaps that share a cause and a fix.
 type GapGroup struct {
 	Reason, Fix                           string
+	regionDenied                          bool
 	accounts, regions, sources, resources []string
 }
 
@@ -21,10 +22,10 @@ type GapGroup struct {
 func GroupGaps(gaps []finding.Gap) (groups []*GapGroup) {
 	byCause := map[[2]string]*GapGroup{}
 	for _, gap := range gaps {
-		cause := [2]string{gap.Reason, gap.Fix}
+		cause := [2]string{generalise(gap.Reason, gap), generalise(gap.Fix, gap)}
 		group := byCause[cause]
 		if group == nil {
-			group = &GapGroup{Reason: gap.Reason, Fix: gap.Fix}
+			group = &GapGroup{Reason: cause[0], Fix: cause[1], regionDenied: gap.RegionDenied}
 			byCause[cause], groups = group, append(groups, group)
 		}
 		group.accounts = appendNew(group.accounts, gap.Account)
@@ -32,7 +33,36 @@ func GroupGaps(gaps []finding.Gap) (groups []*GapGroup) {
 		group.sources = appendNew(group.sources, gap.Source)
 		group.resources = appendNew(group.resources, gap.Resource)
 	}
+	for _, group := range groups {
+		group.specialise()
+	}
 	return groups
+}
+
+// The stand-ins for a gap's place in its reason and fix.
+const anyRegion, anyAccount = "<region>", "<account>"
+
+func generalise(text string, gap finding.Gap) string {
+	if gap.Region != "" {
+		text = strings.ReplaceAll(text, gap.Region, anyRegion)
+	}
+	if gap.Account != "" {
+		text = strings.ReplaceAll(text, gap.Account, anyAccount)
+	}
+	return text
+}
+
+// specialise puts the place back where there is just one. Denied regions all go in, for one setting to ignore them.
+func (g *GapGroup) specialise() {
+	var places []string
+	if len(g.regions) == 1 || g.regionDenied {
+		places = append(places, anyRegion, strings.Join(g.regions, ","))
+	}
+	if len(g.accounts) == 1 {
+		places = append(places, anyAccount, g.accounts[0])
+	}
+	replacer := strings.NewReplacer(places...)
+	g.Reason, g.Fix = replacer.Replace(g.Reason), replacer.Replace(g.Fix)
 }
 
 // Subject says what could not be read, and where.
@@ -57,7 +87,7 @@ func (t *Text) Gaps(gaps []finding.Gap) {
 	}
 	t.Heading("Could not be read")
 	for _, group := range GroupGaps(gaps) {
-		t.Hang(Span{Warn, pad("  gap", statusWidth)}, Span{Text: group.Subject()})
+		t.Hang(Span{Warn, pad("  gap", len(detail))}, Span{Text: group.Subject()})
 		t.Hang(Span{Text: detail}, Span{Text: group.Reason})
 		t.fix(group.Fix)
 	}

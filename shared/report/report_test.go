@@ -125,14 +125,20 @@ func TestHTMLHoldsOnlyItsOwnMarkup(t *testing.T) {
 func TestEqualGapsAreSaidOnce(t *testing.T) {
 	var r Report
 	for i := range 17 {
-		r.Gaps = append(r.Gaps, finding.Gap{
-			Account: account, Region: fmt.Sprint("region-", i), Source: "instances", Reason: "it is denied", Fix: "allow it",
-		})
+		region := fmt.Sprint("region-", i)
+		gap := finding.Gap{Account: account, Region: region, Source: "instances", Reason: "it is denied", Fix: "allow it in " + region}
+		if i >= 15 {
+			gap.RegionDenied, gap.Fix = true, "--ignore-regions "+region
+		}
+		r.Gaps = append(r.Gaps, gap)
 	}
 	assert.Equal(t, `Could not be read
-  gap        instances in region-0, region-1, region-2 and 14 more (account 123456789012)
+  gap        instances in region-0, region-1, region-2 and 12 more (account 123456789012)
              it is denied
-             fix: allow it
+             fix: allow it in <region>
+  gap        instances in region-15, region-16 (account 123456789012)
+             it is denied
+             fix: --ignore-regions region-15,region-16
 
 No findings in what could be read.
 `, render(t, r, Table, Style{}))

@@ -10,10 +10,8 @@ import (
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
-const (
-	statusWidth = len("  repairable ")
-	detail      = "             "
-)
+// detail indents a finding's lines past its status.
+const detail = "             "
 
 var statusTones = map[finding.Status]Tone{
 	finding.Removable: Bad, finding.Repairable: Warn, finding.Waiting: Notice, finding.Held: Notice,
@@ -39,7 +37,7 @@ func (t *Text) Clusters(r Report) {
 		if len(r.Clusters) > 0 || group.name != "" {
 			t.clusterHeading(group, len(r.Accounts) > 1)
 		}
-		t.Findings(group.findings, r.Detailed)
+		t.findingsOf(group.verdict, group.findings, r.Detailed)
 	}
 }
 
@@ -51,7 +49,7 @@ func (t *Text) clusterHeading(group clusterFindings, withAccount bool) {
 	if cluster := group.verdict; cluster != nil {
 		line = append(line, Span{verdictTones[cluster.State], "[" + string(cluster.State) + "]"}, Span{Text: cluster.Summary})
 	}
-	t.Hang(Span{}, line...)
+	t.flow(Span{}, len(detail), pieces(line...))
 }
 
 // Verdict writes one cluster's verdict in full.
@@ -72,16 +70,23 @@ func (t *Text) Verdict(cluster *verdict.Cluster) {
 // Findings writes each finding's status and subject, then what is wrong and what to do.
 // Neighbours that have the same to say say it once.
 func (t *Text) Findings(findings []finding.Finding, detailed bool) {
+	t.findingsOf(nil, findings, detailed)
+}
+
+// findingsOf leaves out a summary that repeats the verdict above it, if there is one.
+func (t *Text) findingsOf(above *verdict.Cluster, findings []finding.Finding, detailed bool) {
 	findings = slices.Clone(findings)
 	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
 		return cmp.Compare(slices.Index(statuses, a.Status), slices.Index(statuses, b.Status))
 	})
 	for i, f := range findings {
-		t.Hang(Span{statusTones[f.Status], pad("  "+string(f.Status), statusWidth)}, subject(f)...)
+		t.flow(Span{statusTones[f.Status], pad("  "+string(f.Status), len(detail))}, len(detail)+2, subject(f))
 		if next := i + 1; !detailed && next < len(findings) && sameAdvice(f, findings[next]) {
 			continue
 		}
-		t.Hang(Span{Text: detail}, Span{Text: f.Summary})
+		if above == nil || f.Summary != "cluster "+above.ID+": "+above.Summary {
+			t.Hang(Span{Text: detail}, Span{Text: f.Summary})
+		}
 		if detailed {
 			for _, evidence := range f.Evidence {
 				t.Hang(Span{Text: detail + "- "}, Span{Faint, evidence})

@@ -85,20 +85,30 @@ func (t *Text) Linef(format string, args ...any) {
 // Hang writes a label and then the spans, separated by spaces and wrapped to hang after the label.
 // A name or a command is never broken, so that it can be copied and searched for.
 func (t *Text) Hang(label Span, body ...Span) {
-	label.Text = safetext.Line(label.Text)
-	indent := ansi.StringWidth(label.Text)
-	line, column := t.paint(label), indent
-	for _, span := range body {
-		for _, word := range unbreakable(safetext.Line(span.Text)) {
-			width := ansi.StringWidth(word)
-			if column > indent && t.style.Width > 0 && column+1+width > t.style.Width {
-				t.writeLine(line)
-				line, column = strings.Repeat(" ", indent), indent
-			} else if column > indent {
-				line, column = line+" ", column+1
-			}
-			line, column = line+t.paint(Span{span.Tone, word}), column+width
+	t.flow(label, ansi.StringWidth(safetext.Line(label.Text)), pieces(body...))
+}
+
+func pieces(spans ...Span) (all []Span) {
+	for _, span := range spans {
+		for _, piece := range unbreakable(span.Text) {
+			all = append(all, Span{span.Tone, piece})
 		}
+	}
+	return all
+}
+
+// flow ends lines only between pieces, and indents those after the first.
+func (t *Text) flow(label Span, indent int, pieces []Span) {
+	line, column := t.paint(label)
+	for i, piece := range pieces {
+		painted, width := t.paint(piece)
+		if i > 0 && t.style.Width > 0 && column+1+width > t.style.Width {
+			t.writeLine(line)
+			line, column = strings.Repeat(" ", indent), indent
+		} else if i > 0 {
+			line, column = line+" ", column+1
+		}
+		line, column = line+painted, column+width
 	}
 	t.writeLine(line)
 }
@@ -127,11 +137,13 @@ func (t *Text) Columns(header []string, rows [][]string) {
 	}
 }
 
-func (t *Text) paint(span Span) string {
-	if !t.style.Colour || span.Tone == Plain || strings.TrimSpace(span.Text) == "" {
-		return span.Text
+// paint makes a span inert and gives it its tone.
+func (t *Text) paint(span Span) (painted string, width int) {
+	text := safetext.Line(span.Text)
+	if !t.style.Colour || span.Tone == Plain || strings.TrimSpace(text) == "" {
+		return text, ansi.StringWidth(text)
 	}
-	return "\x1b[" + string(span.Tone) + "m" + span.Text + ansi.ResetStyle
+	return "\x1b[" + string(span.Tone) + "m" + text + ansi.ResetStyle, ansi.StringWidth(text)
 }
 
 func (t *Text) writeLine(line string) {
