@@ -2,10 +2,11 @@
 package main
 
 import (
+	"github.com/clustersweep/clustersweep/shared/alert/hub"
 	"github.com/clustersweep/clustersweep/shared/handlers"
 	"github.com/clustersweep/clustersweep/shared/handlers/wiring"
 )
 
 func main() {
-	wiring.Run((*handlers.Deps).Remediate, wiring.WithAlerts, wiring.WithSecurityHub)
+	wiring.Run((*handlers.Deps).Remediate, wiring.WithAlerts, wiring.WithMirror(hub.New))
 }

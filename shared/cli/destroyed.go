@@ -54,7 +54,7 @@ stays in the ledger even if you decline the plan; --dry-run does not record it.`
 	a.accountFlags(cmd)
 	a.policyFlags(cmd)
 	a.changeFlags(cmd)
-	cmd.Flags().StringVar(&ccoctlName, "ccoctl-name", "", "include the roles and OIDC provider that ccoctl made under `NAME`")
+	cmd.Flags().StringVar(&ccoctlName, "ccoctl-name", "", "also report the roles and OIDC provider that ccoctl made under `NAME`")
 	cmd.Flags().BoolVar(&publish, "publish", false, "record the report in a deployment, and leave the work to it")
 	for _, local := range []string{"state", "dry-run", "grace", "regions", "ignore-regions", "max-changes", "fail-on"} {
 		cmd.MarkFlagsMutuallyExclusive("publish", local)

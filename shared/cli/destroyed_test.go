@@ -78,15 +78,13 @@ func TestDestroyedEndsAHostedCluster(t *testing.T) {
 	assert.Empty(t, cluster.Remaining())
 }
 
-func TestDestroyedIncludesCcoctlsResourcesOnlyByName(t *testing.T) {
+func TestDestroyedReportsCcoctlsResourcesOnlyByName(t *testing.T) {
 	u, a, _ := afterFailedInstall(t)
 	role := a.Role("poc-openshift-ingress-operator-cloud-credentials", sandbox.Tags{"openshift.io/cloud-credential-operator/poc": "owned"},
 		sandbox.Trusting(sandbox.TrustOf("Federated", "arn:aws:iam::"+a.ID+":oidc-provider/poc-oidc.s3.amazonaws.com")))
-	u.run("destroyed", failedInstall, "--yes")
-	require.True(t, a.Exists(role))
-	u.run("destroyed", failedInstall, "--yes", "--ccoctl-name", "poc")
-	assert.False(t, a.Exists(role))
-	assert.NotNil(t, a.Find(snapshot.KindRole, "customer-role"))
+	assert.NotContains(t, u.run("destroyed", failedInstall, "--yes").stdout, role.Name)
+	assert.Contains(t, u.run("destroyed", failedInstall, "--yes", "--ccoctl-name", "poc").stdout, role.Name)
+	assert.True(t, a.Exists(role))
 }
 
 func TestDestroyedRefusesInputThatNamesNoCluster(t *testing.T) {

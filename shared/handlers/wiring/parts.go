@@ -3,13 +3,14 @@ package wiring
 import (
 	"os"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 
 	"github.com/clustersweep/clustersweep/shared/alert"
-	"github.com/clustersweep/clustersweep/shared/alert/hub"
 	"github.com/clustersweep/clustersweep/shared/alert/publish"
 	"github.com/clustersweep/clustersweep/shared/deployment"
+	"github.com/clustersweep/clustersweep/shared/ledger"
 )
 
 // WithQueue lets a function send jobs to remediate.
@@ -32,9 +33,12 @@ func WithAlerts(f *Function) {
 	}
 }
 
-// WithSecurityHub mirrors findings there, if the settings ask for it. It comes after WithAlerts.
-func WithSecurityHub(f *Function) {
-	if d := &f.deps; d.Settings.Alerts.SecurityHub {
-		d.Alerts.Mirror = hub.New(f.config, d.Alerts.Origin, d.Access.Home.Partition, d.Ledger)
+// WithMirror makes a part of Security Hub's mirror, which is passed in because merely linking its client slows
+// a function's start. It comes after WithAlerts, and does nothing unless the settings ask for it.
+func WithMirror[M alert.Mirror](newMirror func(cfg aws.Config, origin alert.Origin, partition string, l *ledger.Ledger) M) Part {
+	return func(f *Function) {
+		if d := &f.deps; d.Settings.Alerts.SecurityHub {
+			d.Alerts.Mirror = newMirror(f.config, d.Alerts.Origin, d.Access.Home.Partition, d.Ledger)
+		}
 	}
 }

@@ -1,5 +1,4 @@
 // Package wiring starts a handler as a Lambda function, from the environment that the stack gives it.
-// A function links the SNS, EventBridge and Security Hub clients only if it names the parts that use them.
 package wiring
 
 import (
