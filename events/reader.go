@@ -133,12 +133,14 @@ func (s *scanner) resume(err error) bool {
 	case !isSyntax:
 		return s.giveUp(err)
 	}
+	step := 1
 	if at := s.base + syntax.ByteOffset + 1; at == s.brokenAt {
 		s.At.Record--
+		step = max(int(at-1-s.tape.start), 1)
 	} else if s.brokenAt = at; s.reject(plainSyntaxError(syntax)) != nil {
 		return false
 	}
-	s.tape.drop(min(1, len(s.tape.kept)))
+	s.tape.drop(min(step, len(s.tape.kept)))
 	return s.tape.seek(recordStart) || s.giveUp(errRecordTooLarge)
 }
 

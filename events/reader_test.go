@@ -104,6 +104,14 @@ func TestACallIsTheSameBareAndInAnEnvelope(t *testing.T) {
 	}
 }
 
+func TestTimesAsToolsExportThem(t *testing.T) {
+	for _, when := range []string{"2026-10-05 09:00:00Z", "2026-10-05 09:00:00.000", "2026-10-05T11:00:00+0200"} {
+		event, err := Decode([]byte(strings.Replace(recordA, "2026-10-05T09:00:00Z", when, 1)))
+		require.NoError(t, err)
+		assert.Equal(t, time.Date(2026, 10, 5, 9, 0, 0, 0, time.UTC), event.Time)
+	}
+}
+
 func TestOtherEventsKeepTheirDetail(t *testing.T) {
 	event, err := Decode([]byte(`{"id":"x","source":"mine","detail-type":"Note","account":"1","region":"r","detail":{"eventName":"RunInstances"}}`))
 	require.NoError(t, err)
@@ -223,8 +231,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		ids, problems := readText(strings.NewReader(text))
-		trickled, trickledProblems := readText(iotest.OneByteReader(strings.NewReader(text)))
 		if len(problems) == 0 {
+			trickled, trickledProblems := readText(iotest.OneByteReader(strings.NewReader(text)))
 			assert.Equal(t, ids, trickled)
 			assert.Empty(t, trickledProblems)
 		}

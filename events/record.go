@@ -133,8 +133,8 @@ func (r *record) event() (Event, error) {
 	}
 	var err error
 	if when := cmp.Or(r.eventTime.text(), r.time.text()); when != "" {
-		if e.Time, err = time.Parse(time.RFC3339, when); err != nil {
-			return Event{}, fmt.Errorf("the time %.40q is not of the form 2006-01-02T15:04:05Z", when)
+		if e.Time, err = parseTime(when); err != nil {
+			return Event{}, err
 		}
 	}
 	if e.Name = r.eventName.text(); e.Name == "" {
@@ -149,6 +149,16 @@ func (r *record) event() (Event, error) {
 	e.ErrorCode, e.ErrorMessage = BareErrorCode(r.errorCode.text()), r.errorMessage.text()
 	e.Request, e.Response = r.request.object(), r.response.object()
 	return e, nil
+}
+
+// parseTime also takes the forms that query tools export, which are in UTC unless they say otherwise.
+func parseTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if when, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+			return when.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("the time %.40q is not of the form 2006-01-02T15:04:05Z", text)
 }
 
 // BareErrorCode drops the "Client." or "Server." that EC2 puts before a code in records and state reasons.

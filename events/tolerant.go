@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 )
 
 // List is a list in any of CloudTrail's forms: absent, null, "", {}, an array, a single
@@ -71,7 +72,7 @@ func (n *Number) UnmarshalJSON(data []byte) error {
 	if blank(data) {
 		return nil
 	}
-	value, err := strconv.ParseInt(string(bytes.Trim(data, `"`)), 10, 64)
+	value, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(data), `"`), ".0"), 10, 64)
 	if err != nil {
 		return fmt.Errorf("%.40s is not a whole number", data)
 	}

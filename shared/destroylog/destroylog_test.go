@@ -82,6 +82,7 @@ var refused = map[string]string{
 	`{"aws":{}}`:                 "names no cluster",
 	`{"infraID":7,"aws":{}}`:     "unexpected number",
 	`{"infraID":"a b","aws":{}}`: "not a cluster id",
+	"```json\n" + metadata:       "not a valid metadata.json",
 	metadata[:40]:                "not a valid metadata.json",
 	strings.Replace(metadata, `"infraID":"shop-7xk2p"`, `"infraID":"shop-9zq4w"`, 1): "several clusters",
 }

@@ -96,10 +96,14 @@ func Parse(text io.Reader) (Cluster, error) {
 		return Cluster{}, errors.New("it is empty")
 	case bytes.IndexByte(data, 0) >= 0:
 		return Cluster{}, errors.New("it is not text (save it as UTF-8, or as UTF-16 with a byte-order mark)")
-	case trimmed[0] == '{' && !jsonLogLine.Match(trimmed):
+	case trimmed[0] == '{' && !jsonLogLine.Match(trimmed), annotatedJSON.Match(trimmed):
 		return parseMetadata(trimmed)
 	}
 	return parseLog(string(data))
 }
 
-var jsonLogLine = regexp.MustCompile(`^\{[^\n]*"(?:msg|log|message)"\s*:`)
+var (
+	jsonLogLine = regexp.MustCompile(`^\{[^\n]*"(?:msg|log|message)"\s*:`)
+	// annotatedJSON is metadata behind a comment or a Markdown fence, which a message about logs would not explain.
+	annotatedJSON = regexp.MustCompile("^(?:```|//|#)[^\n]*\\s*\\{\\s*\"(?:clusterName|clusterID|infraID)\"")
+)

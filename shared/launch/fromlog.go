@@ -54,7 +54,7 @@ func ReadLog(text io.Reader, found func(...Failure)) error {
 		if bytes.IndexByte(lines.Bytes(), 0) >= 0 {
 			return fmt.Errorf("line %d: this is not text (save it as UTF-8, or as UTF-16 with a byte-order mark)", number+1)
 		}
-		line := lines.Text()
+		line := strings.ReplaceAll(lines.Text(), "\u00a0", " ") // as web pages and chat paste spaces
 		suspect := mayTellOfFailure(line)
 		if len(open) > 0 && continues(open, line, suspect) {
 			open = append(open, line)

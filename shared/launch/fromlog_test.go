@@ -50,6 +50,7 @@ var logs = map[string]struct{ text, want string }{
 		"launch/quota|||1|VcpuLimitExceeded|Too many.",
 	},
 	"the message alone":  {emptyGroup, "launch/empty-group-id|||1||" + emptyGroup},
+	"from a web page":    {strings.ReplaceAll(emptyGroup, " ", "\u00a0"), "launch/empty-group-id|||1||" + emptyGroup},
 	"code and message":   {"RequestLimitExceeded: Request limit exceeded.", "launch/throttled|||1|RequestLimitExceeded|Request limit exceeded."},
 	"the code alone":     {"InsufficientHostCapacity: None left", "launch/capacity|||1|InsufficientHostCapacity|None left"},
 	"another call, v1":   {"failed to describe subnets: UnauthorizedOperation: You are not authorized to perform this operation.", ""},

@@ -95,8 +95,11 @@ var (
 
 func (in *Input) read(name string, text io.Reader) error {
 	buffered := bufio.NewReaderSize(text, sniffBytes)
-	// A failure to read comes again when the content is read.
-	head, _ := buffered.Peek(sniffBytes)
+	// Any other error comes again when the content is read.
+	head, err := buffered.Peek(sniffBytes)
+	if len(bytes.TrimSpace(head)) == 0 && errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: it is empty", name)
+	}
 	isEvents, firstJSON := eventMember.Match(head), jsonLine.FindIndex(head)
 	switch {
 	case isEvents && firstJSON != nil,

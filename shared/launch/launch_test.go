@@ -192,6 +192,7 @@ func TestInputThatIsNeitherJSONNorALogIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"EVENTS\t{\"eventVersion\":\"1.10\",\"eventName\":\"RunInstances\"}": "not as JSON",
 		"User name,Event time,Event source,Event name\n":                     "not as JSON",
+		" \n":                               "it is empty",
 		"PK\x03\x04\x00":                    "not text",
 		`{"name":"a package"}`:              "neither a CloudTrail record",
 		strings.Repeat("x", MaxLineBytes+1): "longer than the limit",

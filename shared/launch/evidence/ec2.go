@@ -79,10 +79,14 @@ type group struct {
 	clusters []string
 }
 
-func (q *inquiry) groups(ctx context.Context, filterName string, values ...string) ([]group, error) {
+// groups lists those that pass a filter or, if it has no value, all.
+func (q *inquiry) groups(ctx context.Context, filterName, value string) ([]group, error) {
 	return remember(q.Reader, func() (found []group, err error) {
-		pages := ec2.NewDescribeSecurityGroupsPaginator(q.ec2(q.region),
-			&ec2.DescribeSecurityGroupsInput{Filters: filter(filterName, values...), MaxResults: aws.Int32(pageSize)})
+		input := &ec2.DescribeSecurityGroupsInput{MaxResults: aws.Int32(pageSize)}
+		if value != "" {
+			input.Filters = filter(filterName, value)
+		}
+		pages := ec2.NewDescribeSecurityGroupsPaginator(q.ec2(q.region), input)
 		err = eachPage(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) {
 			for _, g := range page.SecurityGroups {
 				tags, name := tagsOf(g.Tags), aws.ToString(g.GroupName)
@@ -97,15 +101,12 @@ func (q *inquiry) groups(ctx context.Context, filterName string, values ...strin
 		})
 		slices.SortFunc(found, func(a, b group) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 		return found, err
-	}, append([]string{"groups", q.region, filterName}, values...)...)
+	}, "groups", q.region, filterName, value)
 }
 
-// nearbyGroups are those of the subnet's VPC or, if that is unknown, those that a cluster owns or undo restored.
+// nearbyGroups are those of the subnet's VPC or, if that is unknown, all of the region.
 func (q *inquiry) nearbyGroups(ctx context.Context) ([]group, error) {
-	if vpc := q.facts.Subnet.VPC; vpc != "" {
-		return q.groups(ctx, "vpc-id", vpc)
-	}
-	return q.groups(ctx, "tag-key", append(owner.TagKeyFilters(), owner.RestoredTag)...)
+	return q.groups(ctx, "vpc-id", q.facts.Subnet.VPC)
 }
 
 func (q *inquiry) clusterGroups(ctx context.Context) error {
