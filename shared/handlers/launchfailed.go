@@ -12,7 +12,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/launch"
 	"github.com/clustersweep/clustersweep/shared/launch/evidence"
 	"github.com/clustersweep/clustersweep/shared/ledger"
-	"github.com/clustersweep/clustersweep/shared/safetext"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
@@ -59,7 +58,7 @@ func (d *Deps) tellLaunchFailure(ctx context.Context, reader *evidence.Reader, c
 	return d.Alerts.Repeat(ctx, c.Key(), c.Count, d.Clock.Now(), func() finding.Finding {
 		facts, gaps := reader.Facts(ctx, &c.Failure)
 		if look.RemovedBy != "" {
-			facts.Removal = launch.Removal{At: look.Removed, Undo: safetext.Command("clustersweep", "undo", look.RemovedBy, "--stack", d.Settings.Deploy.Stack)}
+			facts.Removal = launch.Removal{At: look.Removed, Undo: d.Alerts.Origin.Command(c.Account, "undo", look.RemovedBy)}
 		}
 		told := c.Finding(facts)
 		for _, gap := range gaps {

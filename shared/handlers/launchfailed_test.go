@@ -3,6 +3,7 @@ package handlers_test
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -129,4 +130,46 @@ func TestInstancesThatDieAtLaunchAreCountedFromFewListings(t *testing.T) {
 	assert.Contains(t, emails[0], "launch/kms")
 	assert.Contains(t, emails[1], "361 times")
 	assert.LessOrEqual(t, len(p.account.Calls()), 20)
+}
+
+// removeCluster lets the deployment clean up after a cluster whose instances are gone.
+func (p *launchPad) removeCluster() (profile, group *sandbox.Resource) {
+	profile = p.account.Profile(launchProfile, sandbox.Owned(launchCluster), sandbox.Using(p.account.Role("own")))
+	group = p.account.Group(launchCluster+"-node", sandbox.Owned(launchCluster))
+	p.Advance(p.t.Context(), 5*time.Hour)
+	require.False(p.t, p.account.Exists(profile) || p.account.Exists(group))
+	p.emails()
+	return profile, group
+}
+
+func TestALaunchThatMissesAProfileThatWeRemovedRestoresIt(t *testing.T) {
+	p := newLaunchPad(t, settings.Enforce)
+	profile, group := p.removeCluster()
+	p.fail(strings.ReplaceAll(launchNoProfile, "worker", "edge"))
+	require.Nil(t, p.account.Find(profile.Kind, profile.Name))
+	p.emails()
+
+	p.fail(launchNoProfile)
+	assert.Contains(t, strings.Join(p.emails(), ""), "clustersweep removed it at")
+	p.Advance(t.Context(), 5*time.Hour)
+	assert.NotNil(t, p.account.Find(profile.Kind, profile.Name), "restored, and protected from later sweeps")
+	assert.Nil(t, p.account.Find(group.Kind, group.Name))
+}
+
+func TestALaunchThatMissesAGroupThatWeRemovedIsToldItsNewID(t *testing.T) {
+	p := newLaunchPad(t, settings.Enforce)
+	_, group := p.removeCluster()
+	p.fail("The security group '" + group.ID + "' does not exist")
+	restored := p.account.Find(group.Kind, group.Name)
+	require.NotNil(t, restored)
+	assert.Contains(t, strings.Join(p.emails(), ""), restored.ID)
+}
+
+func TestInReportModeALaunchAlertOffersTheUndo(t *testing.T) {
+	p := newLaunchPad(t, settings.Enforce)
+	profile, _ := p.removeCluster()
+	p.Settings.Mode = settings.Report
+	p.fail(launchNoProfile)
+	assert.Nil(t, p.account.Find(profile.Kind, profile.Name))
+	assert.Contains(t, strings.Join(p.emails(), ""), "clustersweep undo ")
 }
