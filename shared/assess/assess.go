@@ -90,9 +90,6 @@ func (j *judge) mode(code finding.Code) settings.Decision {
 	if !known {
 		account := settings.Account{ID: j.snapshot.Account, Units: j.Units}
 		decision = j.settings.ModeFor(account, code, j.policy.Rule, cmp.Or(j.policy.Fallback, settings.Report))
-		if !settings.Selects(j.rule().Codes, string(code)) {
-			decision = settings.Decision{Mode: settings.Off, Source: "the codes of rule " + j.rule().Name}
-		}
 		j.modes[code] = decision
 	}
 	return decision
@@ -155,7 +152,7 @@ func (p *proposal) report(f finding.Finding, h *hold, planned finding.Status) {
 		}
 	} else if f.Status = planned; p.mode(f.Code).Mode != settings.Enforce {
 		f.Evidence = append(f.Evidence, "nothing is changed, because the mode is report ("+p.mode(f.Code).Source+")")
-		f.Fix = "Set the mode to enforce for " + string(f.Code) + ", or run: " + cleanCommand(f.Cluster)
+		f.Fix = "Set the mode to enforce for " + string(f.Code) + ", or run " + cleanCommand(f.Cluster, "--enforce") + "."
 	} else {
 		f.Fix = cleanCommand(f.Cluster)
 	}

@@ -8,11 +8,16 @@ import (
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
-func cleanCommand(cluster string) string {
-	if cluster == "" {
-		return "clustersweep clean"
+// ownCommand is a clustersweep command, as a fix gives it.
+func ownCommand(words ...string) string {
+	return safetext.Inline(safetext.Command(append([]string{"clustersweep"}, words...)...))
+}
+
+func cleanCommand(cluster string, flags ...string) string {
+	if cluster != "" {
+		flags = append([]string{"--cluster", cluster}, flags...)
 	}
-	return safetext.Command("clustersweep", "clean", "--cluster", cluster)
+	return ownCommand(append([]string{"clean"}, flags...)...)
 }
 
 func awsCommand(region string, words ...string) string {

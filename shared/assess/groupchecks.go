@@ -9,6 +9,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/exposure"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/safetext"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
@@ -87,7 +88,8 @@ func nodeFindings(node *snapshot.Instance, groups map[string]*snapshot.Group) (f
 		if key, tagged := doubleTagged(onInterface, groups); key != "" {
 			report(finding.GroupDoubleTagged, "one interface has several groups with the cluster's tag",
 				strings.Join(tagged, " and ")+" carry "+key+", so the cloud provider cannot set up load balancers",
-				"Keep the tag on one of them, for example: "+awsCommand(node.Region, "ec2", "delete-tags", "--resources", tagged[len(tagged)-1], "--tags", "Key="+key))
+				"Keep the tag on one of them, for example: "+safetext.Inline(
+					awsCommand(node.Region, "ec2", "delete-tags", "--resources", tagged[len(tagged)-1], "--tags", "Key="+key)))
 			break
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
-	"github.com/clustersweep/clustersweep/shared/safetext"
 	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/verdict"
@@ -48,7 +47,7 @@ func (j *judge) protection(r *snapshot.Resource, owners []*verdict.Cluster) *hol
 		return protected(setting+" matches it", "Take it out of "+setting+" in the settings.")
 	}
 	if reason := j.Protections[verdict.Key(r.ID)]; reason != "" {
-		return protected("it is protected: "+reason, safetext.Command("clustersweep", "unprotect", r.ID))
+		return protected("it is protected: "+reason, ownCommand("unprotect", r.ID))
 	}
 	for _, cluster := range owners {
 		switch reason := "cluster " + cluster.ID + " is protected: " + cluster.Protection; cluster.Protection {
@@ -56,7 +55,7 @@ func (j *judge) protection(r *snapshot.Resource, owners []*verdict.Cluster) *hol
 		case excludedCluster:
 			return protected(reason, "Take the cluster out of exclude.clusters in the settings.")
 		default:
-			return protected(reason, safetext.Command("clustersweep", "unprotect", cluster.ID))
+			return protected(reason, ownCommand("unprotect", cluster.ID))
 		}
 	}
 	return nil

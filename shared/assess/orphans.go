@@ -91,7 +91,7 @@ func ownersHold(r *snapshot.Resource, owners []*verdict.Cluster) *hold {
 			return &hold{
 				status: finding.Waiting, until: c.GraceEnds,
 				reason: "it was first seen after the destroy report, and the name " + c.ID + " may have been reused",
-				fix:    "If no new install uses that name, run again: " + safetext.Command("clustersweep", "destroyed", c.ID),
+				fix:    "If no new install uses that name, run " + ownCommand("destroyed", c.ID) + " again.",
 			}
 		}
 	}
@@ -144,7 +144,7 @@ func (p *proposal) reportOrphan(os orphans, o *orphan) {
 		if o.hold.status == finding.Reported {
 			f.Fix = p.removalCommand(o.Resource)
 		} else if o.hold.status == finding.Protected {
-			f.Fix = "clustersweep leaves it alone. To remove it yourself: " + p.removalCommand(o.Resource)
+			f.Fix = "clustersweep leaves it alone. To remove it yourself: " + safetext.Inline(p.removalCommand(o.Resource))
 		}
 		// What may still be wanted must not trip --fail-on.
 		if o.hold.status == finding.Protected || !allDead(o.owners) {

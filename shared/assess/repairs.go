@@ -10,6 +10,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/exposure"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/safetext"
 	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/verdict"
@@ -198,7 +199,7 @@ func (r *repair) finding(opening exposure.Opening, code finding.Code, h *hold) f
 	f := finding.New(code, r.group.Subject(), rule.Traffic()+" is open to the world",
 		"rule "+rule.ID+" exposes "+strings.Join(services, ", "))
 	f.Region, f.Cluster = r.region.Name, r.filedUnder(r.owners)
-	f.Fix = "Allow the sources that need it, then run: " + revokeCommand(r.region.Name, rule)
+	f.Fix = "Allow the sources that need it, then run " + safetext.Inline(revokeCommand(r.region.Name, rule)) + "."
 	if by := r.Setbacks[r.group.ID].OpenedBy; by != "" {
 		f.Evidence = append(f.Evidence, "the group's rules were last opened by "+by)
 	}

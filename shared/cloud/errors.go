@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
 	"github.com/aws/smithy-go"
 )
@@ -32,13 +30,6 @@ func IsNotFound(err error) bool {
 // IsDenied reports whether a policy refused the call.
 func IsDenied(err error) bool {
 	return slices.Contains([]string{"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError"}, Code(err))
-}
-
-// IsRefusal reports whether AWS answered that it did not carry the call out, as against failing or not answering.
-func IsRefusal(err error) bool {
-	api, answered := errors.AsType[smithy.APIError](err)
-	response, overHTTP := errors.AsType[*awshttp.ResponseError](err)
-	return answered && api.ErrorFault() != smithy.FaultServer && (!overHTTP || response.HTTPStatusCode() < http.StatusInternalServerError)
 }
 
 // IsDeniedByOrganization reports whether a service control policy refused the call.

@@ -95,11 +95,11 @@ func (r *run) act(running context.Context, entry ledger.Entry) (result Result, r
 	result, entry.State = Done, ledger.Done
 	if err != nil {
 		result, entry.State, entry.Note = Failed, ledger.Failed, remedy.Describe(err)
-		if _, whole := errors.AsType[*remedy.RolledBackError](err); whole {
+	}
+	// Any other failure stays open to undo, since an attempt that got no answer may have taken effect.
+	if errors.Is(err, remedy.ErrInUse) {
+		if result = Deferred; !errors.Is(err, remedy.ErrPartlyDone) {
 			entry.State = ledger.RolledBack
-		}
-		if errors.Is(err, remedy.ErrInUse) {
-			result = Deferred
 		}
 	}
 	afterwards := context.WithoutCancel(running)

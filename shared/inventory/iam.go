@@ -49,7 +49,7 @@ func profileOf(p types.InstanceProfile) snapshot.Profile {
 	}
 }
 
-// ofInterest is true of the principals that can appear in a finding.
+// ofInterest is true of the resources that can appear in a finding.
 func ofInterest(tags snapshot.Tags) bool {
 	_, marked := owner.MarkOf(tags)
 	return marked || len(owner.Mentioned(tags)) > 0

@@ -73,6 +73,7 @@ func Read(ctx context.Context, account *cloud.Account, now time.Time, options Op
 		return r.finish()
 	}
 	together(func() { r.readIAM(ctx) }, func() { r.inEnabledRegions(ctx, r.readLife) })
+	r.recallTags()
 
 	life := verdict.FindLife(r.snapshot)
 	suspected, wanted := r.suspects(life), r.wantingTags(life)

@@ -43,12 +43,12 @@ func (r *regional) leftoverListings(suspected bool) []listing {
 	return nil
 }
 
-func ownedByAnyCluster() types.Filter { return filter("tag-key", owner.TagKeyFilters()...) }
+func ownedByAnyCluster() types.Filter { return filter("tag-key", owner.TagKeyPattern) }
 
 func (r *regional) addLeftover(kind snapshot.Kind, id *string, tags []types.Tag, created *time.Time, attachedTo *string) {
-	add(r.reading, &r.region.Leftovers, snapshot.Leftover{
-		Resource: ec2Resource(kind, r.region.Name, id, tags, created), AttachedTo: aws.ToString(attachedTo),
-	})
+	if resource := ec2Resource(kind, r.region.Name, id, tags, created); ofInterest(resource.Tags) {
+		add(r.reading, &r.region.Leftovers, snapshot.Leftover{Resource: resource, AttachedTo: aws.ToString(attachedTo)})
+	}
 }
 
 func (r *regional) volumes(ctx context.Context) error {

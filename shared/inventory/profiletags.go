@@ -112,19 +112,21 @@ func (r *reading) readProfilesInUse(ctx context.Context, life verdict.Life) {
 	r.gap("", snapshot.Profiles, "", r.getProfiles(ctx, slices.Collect(maps.Values(inUse))))
 }
 
-func (r *reading) readTags(ctx context.Context, profiles []*snapshot.Profile) {
+// recallTags goes by unique id, so a namesake inherits nothing.
+func (r *reading) recallTags() {
 	known := make(map[string]snapshot.Profile, len(r.Known.Tagged))
 	for _, profile := range r.Known.Tagged {
 		known[profile.ID] = profile
 	}
-	var unread []*snapshot.Profile
-	for _, profile := range profiles {
+	for _, profile := range pointers(r.snapshot.Profiles) {
 		if earlier, found := known[profile.ID]; found && profile.TagsRead.IsZero() {
 			profile.Tags, profile.TagsRead = earlier.Tags, earlier.TagsRead
-		} else if profile.TagsRead.IsZero() {
-			unread = append(unread, profile)
 		}
 	}
+}
+
+func (r *reading) readTags(ctx context.Context, profiles []*snapshot.Profile) {
+	unread := slices.DeleteFunc(profiles, func(p *snapshot.Profile) bool { return !p.TagsRead.IsZero() })
 	if len(unread) > 0 {
 		r.Progress(fmt.Sprintf("Reading the tags of %d instance profiles", len(unread)))
 	}

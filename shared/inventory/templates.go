@@ -80,10 +80,7 @@ func addVersion(template *snapshot.Template, found types.LaunchTemplateVersion) 
 		Number: aws.ToInt64(found.VersionNumber), Created: aws.ToTime(found.CreateTime), HasUserData: aws.ToString(data.UserData) != "",
 	}
 	if version.HasUserData {
-		// Most user data is somebody's own script; what cannot be read as a bootstrap format has no CA to check.
-		if cas, err := bootstrapca.EmbeddedCAs(*data.UserData); err == nil {
-			version.CAs = cas
-		}
+		version.CAs, _ = bootstrapca.EmbeddedCAs(*data.UserData) //nolint:errcheck // Most user data is somebody's own script; no verdict depends on it.
 	}
 	template.Versions = append(template.Versions, version)
 	if version.Created.After(template.Created) {

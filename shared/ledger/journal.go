@@ -20,7 +20,7 @@ const (
 	Done    EntryState = "done"
 	// Failed steps may be partly carried out.
 	Failed EntryState = "failed"
-	// RolledBack steps could not finish, and what they had changed was put back.
+	// RolledBack steps met a dependency, and what they had changed was put back.
 	RolledBack EntryState = "rolled-back"
 	Undone     EntryState = "undone"
 	// Would marks what report mode would have done.

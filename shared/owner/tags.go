@@ -16,6 +16,9 @@ const (
 	// KubernetesPrefix begins the tag key that the cloud provider looks for.
 	KubernetesPrefix = "kubernetes.io/cluster/"
 
+	// TagKeyPattern, as an EC2 tag-key filter, finds whatever an installer owns or marks there.
+	TagKeyPattern = "*luster*"
+
 	hypershiftPrefix = "hypershift.openshift.io/"
 )
 
@@ -78,18 +81,6 @@ func ByTags(tags snapshot.Tags) []string {
 // Mentioned lists every cluster that the tags name, as owner or not.
 func Mentioned(tags snapshot.Tags) []string {
 	return clustersWhere(tags, func(claim) bool { return true })
-}
-
-// TagKeyFilters are EC2 tag-key filter values that find every resource with an owner.
-func TagKeyFilters() (keys []string) {
-	for _, tag := range clusterTags {
-		if tag.owns && strings.HasSuffix(tag.key, "/") {
-			keys = append(keys, tag.key+"*")
-		} else if tag.owns {
-			keys = append(keys, tag.key)
-		}
-	}
-	return keys
 }
 
 // TagKeys are the keys under which instances carry the ids of these clusters.

@@ -76,8 +76,8 @@ func (r *Remedy) removeGroups(ctx context.Context, change Change) error {
 		}
 		next := slices.MinFunc(groups, func(a, b snapshot.Resource) int { return cmp.Compare(len(naming(a)), len(naming(b))) })
 		if err := r.removeGroup(ctx, next, naming(next)); err != nil {
-			if back, whole := errors.AsType[*RolledBackError](err); whole && len(groups) < len(step.Targets) {
-				return back.Cause
+			if len(groups) < len(step.Targets) {
+				return errors.Join(err, ErrPartlyDone)
 			}
 			return err
 		}
@@ -102,7 +102,7 @@ func (r *Remedy) removeGroup(ctx context.Context, group snapshot.Resource, namin
 	for _, rule := range naming {
 		rollback = errors.Join(rollback, r.authorize(ctx, group.Region, rule))
 	}
-	return rolledBack(err, rollback)
+	return failed(err, rollback)
 }
 
 func (r *Remedy) restoreGroups(ctx context.Context, change Change, restored *Restored) (failures error) {

@@ -26,7 +26,7 @@ func (r *Remedy) removeProfile(ctx context.Context, change Change) error {
 	for _, role := range change.Backup.ProfileRoles {
 		_, err := r.iam().RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &name, RoleName: &role})
 		if err = ignoring(cloud.IsNotFound, err); err != nil {
-			return rolledBack(err, nil) // A profile holds one role, so nothing has changed yet.
+			return err
 		}
 	}
 	err := r.settling(hasCode("DeleteConflict"), func() error {
@@ -34,7 +34,7 @@ func (r *Remedy) removeProfile(ctx context.Context, change Change) error {
 		return ignoring(cloud.IsNotFound, err)
 	})
 	if err != nil {
-		return rolledBack(err, r.addRoles(ctx, name, change.Backup.ProfileRoles))
+		return failed(err, r.addRoles(ctx, name, change.Backup.ProfileRoles))
 	}
 	return nil
 }

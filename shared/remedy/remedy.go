@@ -24,8 +24,10 @@ var (
 	ErrGone = errors.New("it is already gone")
 	// ErrChanged means that a target is no longer as it was judged.
 	ErrChanged = errors.New("it changed since it was judged")
-	// ErrInUse means that AWS sees a dependency that no listing showed.
+	// ErrInUse means that AWS sees a dependency that no listing showed. The resource that it refused is as it was.
 	ErrInUse = errors.New("AWS still sees something that depends on it")
+	// ErrPartlyDone accompanies the failure of a step that had already removed some of its targets.
+	ErrPartlyDone = errors.New("other groups of the step are already gone")
 )
 
 // AWS shows a change late; these are the waits before a call that depends on one is repeated.
@@ -95,22 +97,13 @@ func (r *Remedy) Restore(ctx context.Context, change Change) (Restored, error) {
 	return restored, err
 }
 
-// RolledBackError wraps the failure of a change that left everything as it was.
-type RolledBackError struct{ Cause error }
-
-func (e *RolledBackError) Error() string { return e.Cause.Error() }
-func (e *RolledBackError) Unwrap() error { return e.Cause }
-
-// rolledBack classes a failure. Only AWS's refusal proves that a call had no effect; a timeout does not.
-func rolledBack(cause, rollback error) error {
-	refused := cloud.IsRefusal(cause)
-	if code := cloud.Code(cause); code == "DependencyViolation" || code == "DeleteConflict" {
-		cause = fmt.Errorf("%w (%s)", ErrInUse, code)
-	}
+// failed adds to a change's failure what became of putting back its first part.
+func failed(cause, rollback error) error {
 	if rollback != nil {
 		return fmt.Errorf("%s, and what was changed could not all be put back (%s); run undo", Describe(cause), Describe(rollback))
-	} else if refused {
-		return &RolledBackError{cause}
+	}
+	if code := cloud.Code(cause); code == "DependencyViolation" || code == "DeleteConflict" {
+		return fmt.Errorf("%w (%s)", ErrInUse, code)
 	}
 	return cause
 }

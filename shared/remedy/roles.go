@@ -43,7 +43,7 @@ func (r *Remedy) removeRole(ctx context.Context, change Change) error {
 		})
 	}
 	if err != nil {
-		return rolledBack(err, r.putPolicies(ctx, name, taken))
+		return failed(err, r.putPolicies(ctx, name, taken))
 	}
 	return nil
 }

@@ -29,14 +29,11 @@ func (r *Remedy) repairRules(ctx context.Context, change Change) error {
 	step := change.Step
 	for i, rule := range step.Add {
 		if err := r.authorize(ctx, step.Region, rule); err != nil {
-			return rolledBack(err, r.revokeMatching(ctx, step.Region, change.target().ID, step.Add[:i]))
+			return failed(err, r.revokeMatching(ctx, step.Region, change.target().ID, step.Add[:i]))
 		}
 	}
-	err := r.revoke(ctx, step.Region, step.Revoke)
-	if cloud.IsDenied(err) {
-		return rolledBack(err, r.revokeMatching(ctx, step.Region, change.target().ID, step.Add))
-	}
-	return err
+	// From here on the replacement stays, whatever fails: an attempt that got no answer may have revoked the original.
+	return r.revoke(ctx, step.Region, step.Revoke)
 }
 
 func (r *Remedy) restoreRules(ctx context.Context, change Change, _ *Restored) error {

@@ -49,10 +49,7 @@ func (r *Remedy) prepareTemplate(ctx context.Context, step plan.Step, _ *snapsho
 func (r *Remedy) removeTemplate(ctx context.Context, change Change) error {
 	target := change.target()
 	_, err := r.ec2(target.Region).DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &target.ID})
-	if err = ignoring(cloud.IsNotFound, err); err != nil {
-		return rolledBack(err, nil)
-	}
-	return nil
+	return ignoring(cloud.IsNotFound, err)
 }
 
 func (r *Remedy) restoreTemplate(ctx context.Context, change Change, restored *Restored) error {

@@ -26,6 +26,9 @@ func Line(text string) string {
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }
 
+// Inline marks a command inside a sentence, so that every output keeps it whole.
+func Inline(command string) string { return "`" + command + "`" }
+
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-][A-Za-z0-9_@%+=:,./-]*$`)
 
 // Command joins words into a shell command in which each stays one literal word.

@@ -102,6 +102,7 @@ func launchTemplate(r *Resource) types.LaunchTemplate {
 	return types.LaunchTemplate{
 		LaunchTemplateId: new(r.ID), LaunchTemplateName: new(r.Name), CreateTime: new(r.Created), Tags: r.Tags.ec2(),
 		DefaultVersionNumber: new(r.DefaultVersion), LatestVersionNumber: new(r.latestVersion().Number),
+		Operator: &types.OperatorResponse{Managed: new(r.Managed)},
 	}
 }
 

@@ -110,7 +110,7 @@ func (cluster *Cluster) alive() {
 func (c Case) judgeLifeless(cluster *Cluster, o *observation) {
 	since, why := quietSince(cluster.Sighting, o.activity)
 	cluster.Evidence = append(cluster.Evidence, c.noLife(), "quiet since "+finding.Moment(since)+", when "+why)
-	destroyed := safetext.Command("clustersweep", "destroyed", cluster.ID)
+	destroyed := safetext.Inline(safetext.Command("clustersweep", "destroyed", cluster.ID))
 	hosted, report := cluster.Sighting.Hosted, cluster.Report
 	if !hosted {
 		cluster.GraceEnds = since.Add(c.Grace)
@@ -124,10 +124,10 @@ func (c Case) judgeLifeless(cluster *Cluster, o *observation) {
 		cluster.Evidence = append(cluster.Evidence, "reported destroyed at "+finding.Moment(report.At)+" ("+report.Source+")")
 	case hosted:
 		cluster.State, cluster.Summary = Hosted, "its control plane is hosted elsewhere, so it may be running"
-		cluster.Fix = "If it was destroyed, run: " + destroyed
+		cluster.Fix = "If it was destroyed, run " + destroyed + "."
 	default:
 		cluster.State, cluster.Summary = Quiet, "no sign of life, but in its grace period until "+finding.Moment(cluster.GraceEnds)
-		cluster.Fix = "Wait, or shorten --grace. If it was destroyed, run: " + destroyed
+		cluster.Fix = "Wait, or shorten --grace. If it was destroyed, run " + destroyed + "."
 	}
 }
 
