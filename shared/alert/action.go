@@ -33,7 +33,9 @@ func (o Origin) actionFor(item Item, account string) action {
 	case item.Kind == Changed && plainName.MatchString(item.Run):
 		return do("To undo", "undo", item.Run)
 	case item.Kind == Restored && f.Status != finding.Failed && plainName.MatchString(f.Cluster):
-		return do("To lift the protection", "unprotect", f.Cluster)
+		return do("The cluster is now protected. To lift that, once it is really gone", "unprotect", f.Cluster)
+	case item.Kind == Restored && f.Status == finding.Failed && plainName.MatchString(item.Run):
+		return do("To finish the restore", "undo", item.Run)
 	case item.Kind != Found || f.Status == finding.Failed:
 		return do("To see the journal", "history")
 	case approvable && plainName.MatchString(f.Cluster):

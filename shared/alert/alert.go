@@ -40,7 +40,7 @@ type Alert struct {
 type Item struct {
 	Kind    Kind            `json:"kind"`
 	Finding finding.Finding `json:"finding"`
-	// Run is the journal's run, for a change.
+	// Run is the journal's run, for a change or for the one that a restore took back.
 	Run string `json:"run,omitempty"`
 	// NewIDs gives the id of each restored resource, by its old id.
 	NewIDs map[string]string `json:"newIds,omitempty"`

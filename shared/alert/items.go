@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/ledger"
@@ -21,12 +22,12 @@ type Restoration struct {
 	Problem string
 }
 
-func (r Restoration) items(account string) (items []Item) {
+func (r Restoration) items(account, run string) (items []Item) {
 	for _, target := range r.Step.Targets {
 		f := stepFinding(account, r.Step, target)
 		f.Severity, f.Evidence = finding.High, slices.Clone(r.Notes)
 		f.Summary = "clustersweep had removed " + target.Describe() + ", and has put it back."
-		item := Item{Kind: Restored}
+		item := Item{Kind: Restored, Run: run}
 		if id := r.NewIDs[target.ID]; id != "" {
 			item.NewIDs = map[string]string{target.ID: id}
 			if target.Kind == snapshot.KindGroup {
@@ -47,7 +48,7 @@ func (r Restoration) items(account string) (items []Item) {
 func journalItems(entry ledger.Entry) (items []Item) {
 	for _, target := range entry.Step.Targets {
 		f := stepFinding(entry.Account, entry.Step, target)
-		f.Severity, f.Status = finding.Info, finding.Removed
+		f.Severity, f.Status, f.Evidence = finding.Info, finding.Removed, ruleChanges([]plan.Step{entry.Step}, target.ID)
 		if entry.Step.Action == plan.RepairRules {
 			f.Status = finding.Repaired
 		}
@@ -58,6 +59,30 @@ func journalItems(entry ledger.Entry) (items []Item) {
 		items = append(items, Item{Kind: Changed, Finding: f, Run: entry.Run})
 	}
 	return items
+}
+
+// ruleChanges tells what the steps did to a repaired group's rules, or to other groups' rules that named a removed one.
+func ruleChanges(steps []plan.Step, group string) (lines []string) {
+	for _, step := range steps {
+		var added []string
+		for _, rule := range step.Add {
+			if rule.Group == group {
+				added = append(added, rule.Traffic())
+			}
+		}
+		if len(added) > 0 {
+			lines = append(lines, "added "+strings.Join(added, ", "))
+		}
+		for _, rule := range step.Revoke {
+			at := slices.IndexFunc(step.Neighbours, func(neighbour snapshot.Resource) bool { return neighbour.ID == rule.Group })
+			if step.Action == plan.RepairRules && rule.Group == group {
+				lines = append(lines, "revoked "+rule.Traffic())
+			} else if at >= 0 && rule.PeerGroup == group {
+				lines = append(lines, "revoked "+rule.Traffic()+" in "+step.Neighbours[at].Describe())
+			}
+		}
+	}
+	return lines
 }
 
 func stepFinding(account string, step plan.Step, target snapshot.Resource) finding.Finding {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/ledger"
+	"github.com/clustersweep/clustersweep/shared/plan"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
@@ -37,7 +38,9 @@ type Report struct {
 	Trigger  string
 	Findings []finding.Finding
 	// Run is the journal's run for the findings that were removed or repaired.
-	Run      string
+	Run string
+	// Done are the steps that it carried out.
+	Done     []plan.Step
 	Restored []Restoration
 	// Paused is set when this work paused the account.
 	Paused *ledger.Hold
@@ -69,7 +72,7 @@ func (n *Notifier) Notify(ctx context.Context, report Report, now time.Time) err
 	return told.forget(ctx, report)
 }
 
-// Flush retries undelivered alerts, and tells of failures that went on after their last alert.
+// Flush retries undelivered alerts, and tells of failures that went on after their last alert and then stopped.
 func (n *Notifier) Flush(ctx context.Context, now time.Time) error {
 	return errors.Join(n.retryOutbox(ctx, now), n.flushRepeats(ctx, now))
 }
@@ -79,13 +82,17 @@ func (n *Notifier) news(report Report, told toldFindings, now time.Time) (items 
 		items = append(items, pauseItem(report.Account, *report.Paused))
 	}
 	for _, restoration := range report.Restored {
-		items = append(items, restoration.items(report.Account)...)
+		items = append(items, restoration.items(report.Account, report.Run)...)
 	}
 	fresh := told.fresh(report.Findings)
+	described := map[string]bool{}
 	for _, f := range report.Findings {
 		switch {
 		case n.Settings.Muted(f.Code, f.Cluster, now):
 		case changed(f):
+			if !described[f.Resource.ID] { // a group has a finding for each bad rule
+				f.Evidence, described[f.Resource.ID] = append(ruleChanges(report.Done, f.Resource.ID), f.Evidence...), true
+			}
 			items = append(items, Item{Kind: Changed, Finding: f, Run: report.Run})
 		case Open(f) && fresh[Identity(f)]:
 			items = append(items, Item{Kind: Found, Finding: f})

@@ -178,13 +178,16 @@ func TestEqualFailuresAreCountedAndRepeatedHourly(t *testing.T) {
 	assert.Equal(t, 1, described)
 	assert.Empty(t, o.flushAfter(time.Minute))
 
-	emails := o.flushAfter(time.Hour)[Text]
+	o.now = noon.Add(59 * time.Minute)
+	fail(1)
+	assert.Empty(t, o.flushAfter(2*time.Minute), "it may still be going on")
+	emails := o.flushAfter(stoppedAfter)[Text]
 	require.Len(t, emails, 1)
-	assert.Contains(t, emails[0], "Seen: 1000 times since 2026-03-02 12:00 UTC")
+	assert.Contains(t, emails[0], "Seen: 1001 times since 2026-03-02 12:00 UTC")
 	assert.Empty(t, o.flushAfter(2*time.Hour), "it has stopped")
 
 	fail(5)
-	assert.Contains(t, o.mail()[Text][0], "Seen: 1005 times")
+	assert.Contains(t, o.mail()[Text][0], "Seen: 1006 times")
 	o.now = o.now.Add(2 * day)
 	fail(2)
 	assert.Contains(t, o.mail()[Text][0], "Seen: 2 times")
@@ -242,6 +245,22 @@ func TestRoutineCleanupsWaitForTheDailyDigest(t *testing.T) {
 	assert.Empty(t, daily())
 }
 
+func TestAChangeNamesTheRulesThatItTouched(t *testing.T) {
+	step, removed := removal("a"), orphan("a", finding.Removed)
+	removed.Resource.ID = "sg-old"
+	step.Neighbours = []snapshot.Resource{{Kind: snapshot.KindGroup, ID: "sg-2", Name: "monitoring"}}
+	step.Revoke = []snapshot.Rule{{Group: "sg-2", Protocol: "-1", PeerGroup: "sg-old"}}
+	repair := plan.Step{
+		Action: plan.RepairRules,
+		Add:    []snapshot.Rule{{Group: "sg-1", Protocol: "-1", PrefixList: "pl-inner"}},
+		Revoke: []snapshot.Rule{{Group: "sg-1", Protocol: "-1", PrefixList: "pl-world"}},
+	}
+	email := newOffice(t).notify(Report{Findings: []finding.Finding{removed, exposure(finding.Repaired)}, Done: []plan.Step{step, repair}})[Text]
+	require.Len(t, email, 1)
+	assert.Contains(t, email[0], "  - added all traffic from pl-inner\n  - revoked all traffic from pl-world\n\n")
+	assert.Contains(t, email[0], "  - revoked all traffic from sg-old in security-group monitoring\n")
+}
+
 func TestRestoresAndPausesAreNeverMuted(t *testing.T) {
 	o := newOffice(t)
 	o.Settings.Mute = []settings.Mute{{Code: "*", Until: noon.Add(day)}}
@@ -254,7 +273,7 @@ func TestRestoresAndPausesAreNeverMuted(t *testing.T) {
 	require.Len(t, email, 1)
 	for _, want := range []string{
 		"Its id is now sg-new. Replace sg-old", "unprotect a --stack", "[critical] could not restore security-group b-node",
-		"its VPC is gone", "the cap was reached", "resume --accounts " + home,
+		"its VPC is gone", "undo r1 --stack", "the cap was reached", "resume --accounts " + home,
 	} {
 		assert.Contains(t, email[0], want)
 	}

@@ -10,7 +10,11 @@ import (
 	"github.com/clustersweep/clustersweep/shared/ledger"
 )
 
-const repeatEvery = time.Hour
+const (
+	repeatEvery = time.Hour
+	// A failure that goes on is left to its next occurrence, which describes it afresh.
+	stoppedAfter = 15 * time.Minute
+)
 
 // Repeat counts occurrences of the failure that key names. It alerts at the first, and then at most
 // hourly. Only then is describe called, so it may do costly reading.
@@ -56,7 +60,7 @@ func (n *Notifier) tellRepeat(ctx context.Context, row ledger.Row[ledger.Repeat]
 func (n *Notifier) flushRepeats(ctx context.Context, now time.Time) error {
 	rows, err := n.Ledger.Repeats().List(ctx, "", "")
 	for _, row := range rows {
-		if due(row.Value, now) {
+		if due(row.Value, now) && now.Sub(row.Value.Last) >= stoppedAfter {
 			err = errors.Join(err, unlessConflict(n.tellRepeat(ctx, row, now)))
 		}
 	}

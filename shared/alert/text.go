@@ -15,7 +15,12 @@ func headline(a Alert, items []Item) string {
 		return fmt.Sprintf("Daily digest: %s in account %s", counted(len(items), "change"), a.Account)
 	}
 	if len(items) == 1 {
-		return inertLine(label(items[0]) + " " + cmp.Or(items[0].Finding.Resource.Label(), items[0].Finding.Cluster))
+		f := items[0].Finding
+		name := cmp.Or(f.Resource.Label(), f.Cluster)
+		if !strings.Contains(name, f.Cluster) {
+			name = f.Cluster + " " + name
+		}
+		return inertLine(label(items[0]) + " " + name)
 	}
 	tally := map[Kind]int{}
 	for _, item := range items {
