@@ -12,6 +12,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/deadletter"
 	"github.com/clustersweep/clustersweep/shared/deployment"
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -119,7 +120,7 @@ func (a *app) listLetters(ctx context.Context) error {
 	}
 	return a.print(lettersResult{Letters: report.List(letters)}, func(t *report.Text) {
 		for _, letter := range letters {
-			t.Heading(letter.ID + "  " + report.Time(letter.Sent))
+			t.Heading(letter.ID + ", sent " + finding.Moment(letter.Sent))
 			t.Linef("  %s, for %s", letter.Subject, cmp.Or(letter.Function, "an unknown function"))
 			t.Linef("  Why: %s", letter.Reason)
 		}

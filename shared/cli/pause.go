@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/org"
 	"github.com/clustersweep/clustersweep/shared/report"
@@ -169,7 +170,7 @@ func writePauses(t *report.Text, pauses []hold) {
 	}
 	t.Heading("Paused")
 	for _, pause := range pauses {
-		t.Linef("  %s, since %s: %s", pausedName(pause.Subject), report.Time(pause.Since), pause.Reason)
+		t.Linef("  %s, since %s: %s", pausedName(pause.Subject), finding.Moment(pause.Since), pause.Reason)
 	}
 	if slices.ContainsFunc(pauses, func(pause hold) bool { return pause.Subject != ledger.AllAccounts }) {
 		t.Linef("  An account's own pause is lifted by resume with --accounts ID.")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -31,7 +32,7 @@ func (a *app) writeStatus(t *report.Text, status statusResult) {
 			t.Heading("Protected in account " + account.ID)
 		}
 		for _, protection := range account.Protected {
-			t.Linef("  %s, since %s: %s", protection.Subject, report.Time(protection.Since), protection.Reason)
+			t.Linef("  %s, since %s: %s", protection.Subject, finding.Moment(protection.Since), protection.Reason)
 		}
 	}
 }
@@ -96,5 +97,5 @@ func timeOrNever(moment time.Time) string {
 	if moment.IsZero() {
 		return "never"
 	}
-	return report.Time(moment)
+	return finding.Moment(moment)
 }
