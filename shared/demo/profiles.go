@@ -35,6 +35,7 @@ func leakedProfile(s *stage) error {
 	s.showVerdicts()
 	s.showFates(leak, role, s.Find(snapshot.KindProfile, "prod-4xk2m-bootstrap-profile"),
 		s.Find(snapshot.KindProfile, "lab-7tq9d-worker-profile"), install.Part("dev-m5w8c-worker-profile"))
+	install.Launch()
 	return undoEverything(s)
 }
 
