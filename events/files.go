@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -98,6 +99,7 @@ func hasExtension(path string, extensions []string) bool {
 }
 
 // WithText opens a file or standard input, unpacks it if it is gzipped, and hands it to use as UTF-8.
+// The text cannot be read after use returns.
 func WithText(path string, stdin io.Reader, use func(name string, text io.Reader) error) (err error) {
 	name, source := "standard input", stdin
 	if path != Stdin {
@@ -108,27 +110,36 @@ func WithText(path string, stdin io.Reader, use func(name string, text io.Reader
 		defer func() { err = errors.Join(err, file.Close()) }()
 		name, source = path, file
 	}
-	if source, err = unpack(source); err != nil {
+	u := unpackers.Get().(*unpacker) //nolint:forcetypeassert // The pool holds nothing else.
+	defer unpackers.Put(u)
+	if source, err = u.open(source); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return use(name, textin.NewReader(source))
 }
 
-func unpack(source io.Reader) (io.Reader, error) {
+// unpacker's buffers are reused, since most of CloudTrail's files are smaller than they are.
+type unpacker struct {
+	buffered *bufio.Reader
+	gzip     gzip.Reader
+}
+
+var unpackers = sync.Pool{New: func() any { return &unpacker{buffered: bufio.NewReaderSize(nil, fillBytes)} }}
+
+func (u *unpacker) open(source io.Reader) (io.Reader, error) {
 	packed := &counter{Reader: source}
-	buffered := bufio.NewReaderSize(packed, fillBytes)
-	magic, err := buffered.Peek(2)
+	u.buffered.Reset(packed)
+	magic, err := u.buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if string(magic) != "\x1f\x8b" {
-		return buffered, nil
+		return u.buffered, nil
 	}
-	unpacked, err := gzip.NewReader(buffered)
-	if err != nil {
+	if err := u.gzip.Reset(u.buffered); err != nil {
 		return nil, damaged(err)
 	}
-	return &bombGuard{packed: packed, unpacked: counter{Reader: unpacked}}, nil
+	return &bombGuard{packed: packed, unpacked: counter{Reader: &u.gzip}}, nil
 }
 
 func damaged(err error) error { return errors.New("the gzip data is damaged: " + err.Error()) }

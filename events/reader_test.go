@@ -186,7 +186,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 func TestMemoryDoesNotGrowWithAFile(t *testing.T) {
 	text := `{"Records":[` + strings.Repeat(recordA+",", 12_000) + recordA + "]}"
 	require.Greater(t, len(text), MaxRecordBytes)
-	s := scanner{Reader: &Reader{Want: func(string, string) bool { return false }}, tape: tape{src: strings.NewReader(text)}}
+	s := scanner{Reader: &Reader{Want: func(string, string) bool { return false }}, buffers: &buffers{tape: tape{src: strings.NewReader(text)}}}
 	s.run()
 	assert.Equal(t, 12_001, s.Skipped)
 	assert.Less(t, cap(s.tape.store), 4*fillBytes)
@@ -215,7 +215,8 @@ func TestFoldersFilesAndStandardInput(t *testing.T) {
 
 func TestReadingStopsWhenTheCallerDoes(t *testing.T) {
 	seen := 0
-	for range new(Reader).ReadPaths([]string{"samples", "samples"}, nil) {
+	for _, err := range new(Reader).ReadPaths([]string{"samples", "samples"}, nil) {
+		require.NoError(t, err)
 		seen++
 		break
 	}

@@ -136,7 +136,7 @@ func TestInstancesThatDieAtLaunchAreCountedFromFewListings(t *testing.T) {
 func (p *launchPad) removeCluster() (profile, group *sandbox.Resource) {
 	profile = p.account.Profile(launchProfile, sandbox.Owned(launchCluster), sandbox.Using(p.account.Role("own")))
 	group = p.account.Group(launchCluster+"-node", sandbox.Owned(launchCluster))
-	p.Advance(p.t.Context(), 5*time.Hour)
+	require.NoError(p.t, p.Advance(p.t.Context(), 5*time.Hour))
 	require.False(p.t, p.account.Exists(profile) || p.account.Exists(group))
 	p.emails()
 	return profile, group
@@ -151,7 +151,7 @@ func TestALaunchThatMissesAProfileThatWeRemovedRestoresIt(t *testing.T) {
 
 	p.fail(launchNoProfile)
 	assert.Contains(t, strings.Join(p.emails(), ""), "clustersweep removed it at")
-	p.Advance(t.Context(), 5*time.Hour)
+	require.NoError(t, p.Advance(t.Context(), 5*time.Hour))
 	assert.NotNil(t, p.account.Find(profile.Kind, profile.Name), "restored, and protected from later sweeps")
 	assert.Nil(t, p.account.Find(group.Kind, group.Name))
 }

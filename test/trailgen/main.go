@@ -63,7 +63,7 @@ func generate(folder string, size, records int) error {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}
-	random := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The files must be reproducible.
+	random := rand.New(rand.NewPCG(1, 1))
 	at := time.Date(2026, 10, 5, 0, 0, 0, 0, time.UTC)
 	for written := 0; written < size; at = at.Add(5 * time.Minute) {
 		var packed bytes.Buffer
