@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,12 @@ does; - reads standard input. Events of other accounts are left out.
 Alerts are shown, not sent. Nothing is changed without --yes.`,
 		Example: `  clustersweep replay event.json
   clustersweep replay AWSLogs/ --yes`,
-		Args: cobra.MinimumNArgs(1),
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("replay takes files or folders of events, or - for standard input")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.replay(cmd.Context(), paths) },
 	}
 	a.findingFlags(cmd)
@@ -112,7 +118,7 @@ func (r *replayed) failure(d *local.Deployment) error {
 	case d.Waiting() > 0:
 		return incompletef("%s could not be handled", report.Count(d.Waiting(), "message"))
 	case r.broken+len(dead) > 0:
-		return usagef("%s could not be read", report.Count(r.broken+len(dead), "record"))
+		return usagef("some of the input could not be read (%s above)", report.Count(r.broken+len(dead), "error"))
 	}
 	return nil
 }

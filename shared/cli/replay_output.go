@@ -24,7 +24,7 @@ func (a *app) concludeReplay(d *local.Deployment, result *replayed, stopped erro
 		}
 	}
 	alerts := d.Inbox.Messages()
-	alerted, err := alertedFindings(alerts)
+	alerted, restores, err := readAlerts(alerts)
 	if err != nil {
 		return err
 	}
@@ -34,9 +34,13 @@ func (a *app) concludeReplay(d *local.Deployment, result *replayed, stopped erro
 		t.Clusters(report.Report{Findings: done.report.Findings})
 		writeAlertSubjects(t, alerts)
 		t.Break()
+		if restores > 0 {
+			t.Linef("Self-repair took back %s; `%s` lists the journal.", report.Count(restores, "step"), a.commandLine("history"))
+		}
 		switch {
 		case len(done.report.Changes) > 0:
 			a.writeOutcome(t, done)
+		case restores > 0:
 		case len(would) == 0:
 			t.Linef("Nothing to change.")
 		case a.flags.yes:
@@ -63,18 +67,21 @@ func (r *replayed) writeRouting(t *report.Text, home string) {
 	}
 }
 
-// alertedFindings are those of the functions that only alert, too.
-func alertedFindings(alerts []alert.Message) (findings []finding.Finding, err error) {
+// readAlerts gives what no cleanup's outcome holds: the findings of the functions that only alert, and self-repairs.
+func readAlerts(alerts []alert.Message) (findings []finding.Finding, restores int, err error) {
 	for _, message := range alerts {
 		if message.Channel == alert.Events {
 			var detail alert.Detail
 			if err := json.Unmarshal([]byte(message.Body), &detail); err != nil {
-				return nil, err
+				return nil, 0, err
 			}
 			findings = append(findings, detail.Finding)
+			if detail.Kind == alert.Restored && detail.Finding.Status != finding.Failed {
+				restores++
+			}
 		}
 	}
-	return findings, nil
+	return findings, restores, nil
 }
 
 func latestOfEach(findings []finding.Finding) []finding.Finding {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
 const profileCreatedSample = "../../events/samples/profile-created.json"
@@ -61,4 +62,16 @@ func TestReplayGivesTheFindingsOfFunctionsThatOnlyAlert(t *testing.T) {
 		require.Len(t, document.Findings, 1)
 		assert.Equal(t, finding.LaunchEmptyGroupID, document.Findings[0].Code)
 	}
+}
+
+func TestReplayRestoresOnlyWithYesAndSaysSo(t *testing.T) {
+	const sample, name = "../../events/samples/launch-profile-not-found.json", "shop-7xk2p-worker-profile"
+	u, a, _ := afterFailedInstall(t)
+	a.Profile(name)
+	u.run("clean", "--yes")
+	u.run("replay", sample)
+	require.Nil(t, a.Find(snapshot.KindProfile, name))
+
+	assert.Contains(t, u.run("replay", sample, "--yes").stdout, "Self-repair took back 1 step")
+	assert.NotNil(t, a.Find(snapshot.KindProfile, name))
 }
