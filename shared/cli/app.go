@@ -77,6 +77,7 @@ type app struct {
 	account        *cloud.Account
 	stack          map[string]string
 	openedLedger   *ledger.Ledger
+	text           *report.Text
 }
 
 // Run carries out one command line and returns its exit code. When ctx ends, no further change is begun.
@@ -86,7 +87,7 @@ func Run(ctx context.Context, env Environment, args []string) int {
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
-		err = badUsage(cmd, err)
+		err, a.flags.output = badUsage(cmd, err), formatAskedFor(args)
 	}
 	return a.exit(err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -117,6 +118,7 @@ func TestInterruptionFinishesTheStepInHandAndSaysSo(t *testing.T) {
 	require.Positive(t, removed)
 	require.Less(t, removed, extra)
 	assert.Contains(t, result.stdout, "Result: "+report.Count(removed, "resource")+" removed")
+	assert.Equal(t, removed, strings.Count(result.stdout[strings.Index(result.stdout, "\ndone\n"):], "  remove "))
 	assert.Contains(t, result.stderr, "interrupted")
 }
 
@@ -180,7 +182,7 @@ func TestProtectHoldsAClusterAndWarnsOfAPartialID(t *testing.T) {
 	account, u := leakyAccount(t)
 	u.expect(exitDone, "scan")
 	assert.Contains(t, u.expect(exitDone, "protect", "poc1221").stderr, "did you mean "+leakingCluster)
-	assert.NotContains(t, u.expect(exitDone, "protect", "POC1221-9q8l5", "--reason", "post-mortem").stderr, "Warning")
+	assert.NotContains(t, u.expect(exitDone, "protect", "POC1221-9q8l5", "--reason", "post-mortem").stderr, "no scan has seen")
 	assert.Contains(t, u.expect(exitDone, "clean", "--yes").stdout, "post-mortem")
 	assert.Empty(t, account.Writes())
 

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/finding"
@@ -47,6 +49,18 @@ func incompletef(format string, args ...any) error {
 
 func badUsage(cmd *cobra.Command, err error) error {
 	return usagef("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// formatAskedFor finds --output in a command line that was refused, perhaps before that flag was reached.
+func formatAskedFor(args []string) report.Format {
+	lenient := pflag.NewFlagSet("", pflag.ContinueOnError)
+	lenient.SetOutput(io.Discard)
+	lenient.ParseErrorsAllowlist.UnknownFlags = true
+	format := lenient.StringP("output", "o", "", "")
+	if lenient.Parse(args) != nil {
+		return report.Table
+	}
+	return report.Format(strings.ToLower(*format))
 }
 
 // failure is the JSON result of a command that ended before it had one.

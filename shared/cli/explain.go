@@ -125,7 +125,7 @@ func writeExplanation(t *report.Text, e explanation) {
 	}
 	if len(e.Findings) > 0 {
 		t.Heading("Findings")
-		t.Findings(e.Findings, true)
+		t.Findings(withoutVerdictEvidence(e.Findings, e.Clusters), true)
 	}
 	if len(e.Modes) > 0 {
 		t.Heading("Modes")
@@ -135,4 +135,15 @@ func writeExplanation(t *report.Text, e explanation) {
 		}
 		t.Columns(nil, rows)
 	}
+}
+
+// withoutVerdictEvidence drops from each finding what its clusters' verdicts have already said.
+func withoutVerdictEvidence(findings []finding.Finding, clusters []*verdict.Cluster) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Evidence = slices.DeleteFunc(slices.Clone(findings[i].Evidence), func(line string) bool {
+			return slices.ContainsFunc(clusters, func(c *verdict.Cluster) bool { return slices.Contains(c.Evidence, line) })
+		})
+	}
+	return findings
 }

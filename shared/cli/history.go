@@ -129,7 +129,7 @@ func writeEntry(t *report.Text, entry historyEntry) {
 	}
 	label := fmt.Sprintf("  %-7s ", entry.State)
 	indent := report.Span{Text: strings.Repeat(" ", len(label))}
-	t.Hang(report.Span{Tone: tone, Text: label}, report.Span{Text: entry.Step.Describe()})
+	t.Actions(report.Span{Tone: tone, Text: label}, entry.Step)
 	if entry.Note != "" {
 		t.Hang(indent, report.Span{Tone: report.Faint, Text: entry.Note})
 	}

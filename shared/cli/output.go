@@ -26,13 +26,15 @@ func (a *app) print(result report.Result, write func(*report.Text)) error {
 // show writes text for a person: on standard output, unless a document has that to itself.
 func (a *app) show(write func(*report.Text)) error {
 	a.status.clear()
-	stream := a.Stderr
-	if a.forPeople() {
-		stream = a.Stdout
+	if a.text == nil {
+		stream := a.Stderr
+		if a.forPeople() {
+			stream = a.Stdout
+		}
+		a.text = report.NewText(stream, stream.Style)
 	}
-	text := report.NewText(stream, stream.Style)
-	write(text)
-	return text.Flush()
+	write(a.text)
+	return a.text.Flush()
 }
 
 // printFindings writes a report in the chosen format, and returns the error that its gaps or --fail-on call for.
@@ -69,8 +71,8 @@ func gapError(gaps []finding.Gap) error {
 		return nil
 	}
 	sentence := "the result is incomplete: " + groups[0].Reason
-	if groups[0].Fix != "" {
-		sentence += "; " + groups[0].Fix
+	if fix := strings.TrimSuffix(groups[0].Fix, "."); fix != "" {
+		sentence += "; " + strings.ToLower(fix[:1]) + fix[1:]
 	}
 	if len(groups) > 1 {
 		sentence += " (and " + report.Count(len(groups)-1, "other cause") + ")"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
@@ -25,14 +26,22 @@ func newStatusLine(stream Stream) *statusLine { return &statusLine{stream: strea
 
 // notef writes one line on standard error.
 func (a *app) notef(format string, args ...any) {
-	a.status.clear()
-	a.status.mutex.Lock()
-	defer a.status.mutex.Unlock()
-	fmt.Fprintln(a.Stderr, safetext.Line(fmt.Sprintf(format, args...)))
+	a.status.note(safetext.Line(fmt.Sprintf(format, args...)))
 }
 
 // progress says what long work is doing. It may be called concurrently.
 func (a *app) progress(message string) { a.status.update(safetext.Line(message)) }
+
+// note wraps a message only on a terminal, so that in a log it stays one line to search for.
+func (s *statusLine) note(message string) {
+	s.clear()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.stream.Terminal {
+		message = report.Wrap(message, s.stream.Style.Width)
+	}
+	fmt.Fprintln(s.stream, message)
+}
 
 func (s *statusLine) update(message string) {
 	s.mutex.Lock()

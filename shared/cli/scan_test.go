@@ -85,6 +85,12 @@ func TestScanSuggestsACleanupThatIsNoWiderThanItself(t *testing.T) {
 	assert.Contains(t, result.stdout, "clustersweep clean --cluster 'poc*' --grace 24h0m0s --profile ci")
 }
 
+func TestAClusterFlagThatMatchesNothingDrawsAWarning(t *testing.T) {
+	_, u := leakyAccount(t)
+	assert.Contains(t, u.expect(exitDone, "scan", "--cluster", "poc1221").stderr, "--cluster poc1221 matches nothing")
+	assert.NotContains(t, u.expect(exitDone, "scan", "--cluster", "POC*,"+livingCluster).stderr, "matches nothing")
+}
+
 func TestFailOn(t *testing.T) {
 	account, u := leakyAccount(t)
 	u.expect(exitDone, "scan", "--fail-on", "high")
@@ -158,6 +164,17 @@ func TestBadUsageIsRefusedBeforeAWSIsAsked(t *testing.T) {
 		result := newTerminal(t).expect(exitUsage, strings.Fields(line)...)
 		assert.Contains(t, result.stderr, message, line)
 		assert.Empty(t, result.stdout, line)
+	}
+}
+
+func TestEveryCommandAnswersBadUsageInJSON(t *testing.T) {
+	for _, cmd := range allCommands(newRoot()) {
+		if cmd.HasSubCommands() || cmd.Parent().Name() == "completion" {
+			continue
+		}
+		assert.NotNil(t, cmd.Flags().Lookup("output"), cmd.CommandPath())
+		result := newTerminal(t).expect(exitUsage, append(pathOf(cmd), "--no-such-flag", "--output", "json")...)
+		assert.Contains(t, documentOf[failure](t, result).Error, "--no-such-flag")
 	}
 }
 

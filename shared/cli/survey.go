@@ -10,7 +10,9 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/assess"
 	"github.com/clustersweep/clustersweep/shared/engine"
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
@@ -50,8 +52,13 @@ func (a *app) surveyAccounts(ctx context.Context, request engine.Request) (_ []s
 	return surveys, nil
 }
 
-// warn gives the warnings that hold in every account, since a setting may be meant for one alone.
+// warn points out flags and settings that match nothing in any account; one may be meant for a single account.
 func (a *app) warn(surveys []survey) {
+	for _, glob := range a.flags.clusters {
+		if !slices.ContainsFunc(surveys, func(s survey) bool { return s.shows(glob) }) {
+			a.notef("Warning: --cluster %s matches nothing that was found; an id must match whole, or end in *", glob)
+		}
+	}
 	for _, warning := range surveys[0].Warnings {
 		if !slices.ContainsFunc(surveys, func(s survey) bool {
 			return !slices.Contains(s.Warnings, strings.ReplaceAll(warning, surveys[0].Facts.Snapshot.Account, s.Facts.Snapshot.Account))
@@ -59,6 +66,12 @@ func (a *app) warn(surveys []survey) {
 			a.notef("Warning: %s", warning)
 		}
 	}
+}
+
+// shows reports whether a matching cluster is alive or has left something.
+func (s survey) shows(glob string) bool {
+	return slices.ContainsFunc(s.Findings, func(f finding.Finding) bool { return settings.Match(glob, f.Cluster) }) ||
+		slices.ContainsFunc(s.Clusters, func(c *verdict.Cluster) bool { return c.State == verdict.Alive && settings.Match(glob, c.ID) })
 }
 
 // reportOf joins what was found in each account.

@@ -77,7 +77,7 @@ func (a *app) undo(ctx context.Context, query journalQuery) error {
 	if err := a.show(func(t *report.Text) { t.Plan(steps, report.Backward) }); err != nil {
 		return err
 	}
-	agreed, err := a.confirm(ctx, "Undo "+report.Count(len(steps), "step")+"?")
+	agreed, err := a.confirm(ctx, "Put these back?")
 	if err != nil {
 		return err
 	}
@@ -153,11 +153,10 @@ func writeRestoration(t *report.Text, one engine.Restoration) {
 	if one.Problem == "" && len(one.Notes) == 0 {
 		return
 	}
-	names := make([]string, len(one.Step.Targets))
-	for i := range names {
-		names[i] = one.Step.Targets[i].Describe()
+	t.Break()
+	for _, target := range one.Step.Targets {
+		t.Hang(report.Span{}, report.Span{Tone: report.Strong, Text: target.Describe()})
 	}
-	t.Heading(strings.Join(names, ", "))
 	if one.Problem != "" {
 		t.Hang(report.Span{Tone: report.Bad, Text: "  not restored: "}, report.Span{Text: one.Problem})
 	}

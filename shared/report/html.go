@@ -66,11 +66,7 @@ func hashSource(source string) string {
 func (r Report) pageHeader() *html.Node {
 	header := el("header", leaf("h1", "", "clustersweep report"))
 	if len(r.Accounts) > 0 {
-		subject := "Account " + r.Accounts[0].ID
-		if len(r.Accounts) > 1 {
-			subject = Count(len(r.Accounts), "account")
-		}
-		header.AppendChild(leaf("p", "muted", subject+", read at "+finding.Moment(r.Accounts[0].Read)))
+		header.AppendChild(leaf("p", "muted", Count(len(r.Findings), "finding")+r.where()+", as of "+finding.Moment(r.Accounts[0].Read)))
 	}
 	header.AppendChild(with(el("ul", each(r.statusTotals(), func(t total) *html.Node {
 		return with(el("li", leaf("strong", "", strconv.Itoa(t.count)), leaf("span", "", t.name), leaf("small", "", statusMeanings[t.name])), "class", t.name)

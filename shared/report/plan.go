@@ -2,12 +2,15 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/plan"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
+
+const deferredNamed = 10
 
 // Change is a step and what became of it.
 type Change struct {
@@ -78,16 +81,32 @@ func (t *Text) diffLine(indent string, sign Span, text string) {
 	t.Hang(Span{sign.Tone, indent + sign.Text}, Span{sign.Tone, text})
 }
 
-// Unfinished writes steps that were not done, giving each reason once.
-func (t *Text) Unfinished(changes []Change) {
-	cause := func(c Change) string { return c.Result + ": " + c.Reason }
-	changes = slices.Clone(changes)
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(cause(a), cause(b)) })
-	for i, change := range changes {
-		if i == 0 || cause(change) != cause(changes[i-1]) {
-			t.Break()
-			t.Hang(Span{Warn, change.Result + ": "}, Span{Text: change.Reason})
+// Actions writes a step in words, with the label before each resource that it changes.
+func (t *Text) Actions(label Span, step plan.Step) {
+	for i := range step.Targets {
+		t.Hang(label, Span{Text: plan.Step{Action: step.Action, Targets: step.Targets[i : i+1]}.Describe()})
+	}
+	for _, neighbour := range step.Neighbours {
+		t.Hang(label, Span{Text: "revoke a rule of " + neighbour.Describe()})
+	}
+}
+
+// Outcomes writes what became of steps, giving each result and reason once.
+// Of deferred steps it names a few, since the next plan shows them again.
+func (t *Text) Outcomes(changes []Change) {
+	groups := map[string][]Change{}
+	for _, change := range changes {
+		cause := joinSet([]string{change.Result, change.Reason}, ": ")
+		groups[cause] = append(groups[cause], change)
+	}
+	for _, cause := range slices.Sorted(maps.Keys(groups)) {
+		t.Heading(cause)
+		for i, change := range groups[cause] {
+			if i == deferredNamed && change.Result == "deferred" {
+				t.Linef("  and %d more", len(groups[cause])-i)
+				break
+			}
+			t.Actions(Span{Text: "  "}, change.Step)
 		}
-		t.Linef("  %s", change.Step.Describe())
 	}
 }

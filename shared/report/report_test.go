@@ -24,14 +24,14 @@ var formats = []Format{Table, JSON, CSV, HTML}
 
 func TestTable(t *testing.T) {
 	assert.Equal(t, `poc1221-9q8l5 [dead] quiet since 2026-02-27 09:00 UTC
-  removable  orphan/instance-profile poc1221-9q8l5-bootstrap-profile (medium)
-  removable  orphan/role poc1221-9q8l5-worker-role (medium)
+  removable  orphan/instance-profile poc1221-9q8l5-bootstrap-profile
+  removable  orphan/role poc1221-9q8l5-worker-role
              left behind by a dead cluster
-  held       orphan/security-group poc1221-9q8l5-node (medium, eu-west-1)
+  held       orphan/security-group poc1221-9q8l5-node (eu-west-1)
              a protected group names it in a rule
              held by: security-group poc1221-9q8l5-lb <- network-interface eni-1
              fix: Remove that rule first.
-  reported   orphan/volume data (medium)
+  reported   orphan/volume data
              left behind by a dead cluster, but it could not be put back
              fix: aws ec2 delete-volume --volume-id vol-0123456789abcdef0 --region ap-southeast-2
 
@@ -39,8 +39,10 @@ prod-x7k2p [alive] 6 running instances
   repairable group/open-control-port prod-x7k2p-master (critical, us-east-1)
              tcp/2379 from 0.0.0.0/0 is open to the world
 
-5 findings: 2 removable, 1 repairable, 1 held, 1 reported
-2 clusters: 1 dead, 1 alive
+5 findings in account 123456789012
+  status     2 removable, 1 repairable, 1 held, 1 reported
+  severity   1 critical, 4 medium
+  clusters   1 dead, 1 alive
 `, render(t, sample(), Table, Style{Width: 80}))
 }
 

@@ -80,7 +80,7 @@ func (t *Text) findingsOf(above *verdict.Cluster, findings []finding.Finding, de
 		return cmp.Compare(slices.Index(statuses, a.Status), slices.Index(statuses, b.Status))
 	})
 	for i, f := range findings {
-		t.flow(Span{statusTones[f.Status], pad("  "+string(f.Status), len(detail))}, len(detail)+2, subject(f))
+		t.flow(Span{statusTones[f.Status], pad("  "+string(f.Status), len(detail))}, len(detail)+2, subject(f, detailed))
 		if next := i + 1; !detailed && next < len(findings) && sameAdvice(f, findings[next]) {
 			continue
 		}
@@ -106,19 +106,26 @@ func sameAdvice(a, b finding.Finding) bool {
 	return a.Status == b.Status && a.Summary == b.Summary && a.Fix == b.Fix && slices.Equal(a.HeldBy, b.HeldBy)
 }
 
-func subject(f finding.Finding) []Span {
-	notes := []string{string(f.Severity)}
+// subject leaves out the severity of ordinary orphans, which are most of a long table and would all wrap.
+func subject(f finding.Finding, detailed bool) []Span {
+	line, tone := []Span{{Text: string(f.Code)}, {Strong, f.Resource.Label()}}, Faint
+	if f.Severity.AtLeast(finding.High) {
+		tone = Bad
+	}
+	var notes []string
+	if detailed || tone == Bad || f.Code.Family() != "orphan" {
+		notes = append(notes, string(f.Severity))
+	}
 	if f.Region != "" {
 		notes = append(notes, f.Region)
 	}
 	if f.Count > 1 {
 		notes = append(notes, Count(f.Count, "time"))
 	}
-	tone := Faint
-	if f.Severity.AtLeast(finding.High) {
-		tone = Bad
+	if len(notes) == 0 {
+		return line
 	}
-	return []Span{{Text: string(f.Code)}, {Strong, f.Resource.Label()}, {tone, "(" + strings.Join(notes, ", ") + ")"}}
+	return append(line, Span{tone, "(" + strings.Join(notes, ", ") + ")"})
 }
 
 func holders(f finding.Finding) string {
@@ -131,13 +138,16 @@ func holders(f finding.Finding) string {
 
 func (r Report) writeTotals(t *Text) {
 	if len(r.Findings) > 0 {
-		t.Total(Count(len(r.Findings), "finding")+":", join(r.statusTotals()))
+		t.Heading(Count(len(r.Findings), "finding") + r.where())
+		t.totals("status", r.statusTotals())
+		t.totals("severity", r.severityTotals())
 	} else {
 		t.Linef("%s", r.noFindings())
 	}
 	if len(r.Clusters) > 0 {
-		t.Hang(Span{}, Span{Strong, Count(len(r.Clusters), "cluster") + ":"}, Span{Text: join(r.verdictTotals())})
+		t.totals("clusters", r.verdictTotals())
 	}
+	t.Break()
 	for _, next := range r.Next {
 		t.Linef("%s", next)
 	}
@@ -147,13 +157,26 @@ func (r Report) noFindings() string {
 	if len(r.Gaps) > 0 {
 		return "No findings in what could be read."
 	}
-	return cmp.Or(r.Empty, "No findings.")
+	return cmp.Or(r.Empty, "No findings"+r.where()+".")
 }
 
-func join(totals []total) string {
-	parts := make([]string, len(totals))
-	for i, total := range totals {
-		parts[i] = fmt.Sprintf("%d %s", total.count, total.name)
+// where names the accounts that were read, since the credentials in use may not be the ones that were meant.
+func (r Report) where() string {
+	switch len(r.Accounts) {
+	case 0:
+		return ""
+	case 1:
+		return " in account " + r.Accounts[0].ID
 	}
-	return strings.Join(parts, ", ")
+	return " in " + Count(len(r.Accounts), "account")
+}
+
+func (t *Text) totals(label string, totals []total) {
+	counts := make([]Span, len(totals))
+	for i, total := range totals {
+		if counts[i].Text = fmt.Sprintf("%d %s", total.count, total.name); i < len(totals)-1 {
+			counts[i].Text += ","
+		}
+	}
+	t.flow(Span{Faint, pad("  "+label, len(detail))}, len(detail), counts)
 }

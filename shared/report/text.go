@@ -12,32 +12,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
-// Style is what the destination can show. The zero value is plain text that is never wrapped.
-type Style struct {
-	Width  int
-	Colour bool
-}
-
-// Tone is the emphasis of some text, as a terminal's graphic rendition.
-type Tone string
-
-// The tones.
-const (
-	Plain  Tone = ""
-	Strong Tone = "1"
-	Faint  Tone = "2"
-	Bad    Tone = "31"
-	Good   Tone = "32"
-	Warn   Tone = "33"
-	Notice Tone = "36"
-)
-
-// Span is text in one tone.
-type Span struct {
-	Tone Tone
-	Text string
-}
-
 // Text writes lines for a person. It makes all that it is given inert, line breaks included,
 // and keeps the first error for Flush.
 type Text struct {
@@ -88,29 +62,10 @@ func (t *Text) Hang(label Span, body ...Span) {
 	t.flow(label, ansi.StringWidth(safetext.Line(label.Text)), pieces(body...))
 }
 
-func pieces(spans ...Span) (all []Span) {
-	for _, span := range spans {
-		for _, piece := range unbreakable(span.Text) {
-			all = append(all, Span{span.Tone, piece})
-		}
-	}
-	return all
-}
-
-// flow ends lines only between pieces, and indents those after the first.
 func (t *Text) flow(label Span, indent int, pieces []Span) {
-	line, column := t.paint(label)
-	for i, piece := range pieces {
-		painted, width := t.paint(piece)
-		if i > 0 && t.style.Width > 0 && column+1+width > t.style.Width {
-			t.writeLine(line)
-			line, column = strings.Repeat(" ", indent), indent
-		} else if i > 0 {
-			line, column = line+" ", column+1
-		}
-		line, column = line+painted, column+width
+	for _, line := range t.style.lines(label, indent, pieces) {
+		t.writeLine(line)
 	}
-	t.writeLine(line)
 }
 
 // Columns aligns rows under a header, which may be nil. The last column wraps.
@@ -135,15 +90,6 @@ func (t *Text) Columns(header []string, rows [][]string) {
 		}
 		t.Hang(Span{tone, label.String()}, Span{tone, row[last]})
 	}
-}
-
-// paint makes a span inert and gives it its tone.
-func (t *Text) paint(span Span) (painted string, width int) {
-	text := safetext.Line(span.Text)
-	if !t.style.Colour || span.Tone == Plain || strings.TrimSpace(text) == "" {
-		return text, ansi.StringWidth(text)
-	}
-	return "\x1b[" + string(span.Tone) + "m" + text + ansi.ResetStyle, ansi.StringWidth(text)
 }
 
 func (t *Text) writeLine(line string) {

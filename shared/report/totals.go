@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
@@ -35,6 +37,12 @@ func tally[T any, K ~string](items []T, order []K, key func(T) K) (totals []tota
 
 func (r Report) statusTotals() []total {
 	return tally(r.Findings, statuses, func(f finding.Finding) finding.Status { return f.Status })
+}
+
+func (r Report) severityTotals() []total {
+	totals := tally(r.Findings, finding.Severities(), func(f finding.Finding) finding.Severity { return f.Severity })
+	slices.Reverse(totals)
+	return totals
 }
 
 func (r Report) verdictTotals() []total {
