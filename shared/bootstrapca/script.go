@@ -15,7 +15,7 @@ const (
 	caFlag     = "--b64-cluster-ca"
 	caVariable = "B64_CLUSTER_CA"
 	// maxCodeSize bounds a script or TOML, whose parsers recurse as deep as the text nests.
-	maxCodeSize = 128 << 10
+	maxCodeSize = 64 << 10
 )
 
 func checkCodeSize(text []byte) error {

@@ -22,13 +22,15 @@ func signed(parent, child *x509.Certificate) bool {
 // trustedBy lists the current certificates that one embedded certificate makes a node trust:
 // those with its key, as after a renewal, and those that a chain leads to from it.
 func trustedBy(embedded *x509.Certificate, current certificates) certificates {
-	reached := certificates{embedded}
+	reached, rest := certificates{embedded}, slices.Clone(current)
 	for i := 0; i < len(reached); i++ {
-		for _, candidate := range current {
-			if !slices.Contains(reached[1:], candidate) && (sameKey(reached[i], candidate) || signed(reached[i], candidate)) {
+		rest = slices.DeleteFunc(rest, func(candidate *x509.Certificate) bool {
+			trusted := sameKey(reached[i], candidate) || signed(reached[i], candidate)
+			if trusted {
 				reached = append(reached, candidate)
 			}
-		}
+			return trusted
+		})
 	}
 	return reached[1:]
 }

@@ -35,13 +35,18 @@ func inCheckFolder(t *testing.T, files map[string]string) {
 func checked(t *testing.T, user *terminal, args string) (code int, lines []string) {
 	t.Helper()
 	result := user.run(strings.Fields("check " + args + " -o json")...)
+	return result.code, checkFindings(t, result)
+}
+
+func checkFindings(t *testing.T, result ran) (lines []string) {
+	t.Helper()
 	assert.NotContains(t, result.stdout+result.stderr, catest.Token)
 	var parsed report.Report
 	require.NoError(t, json.Unmarshal([]byte(result.stdout), &parsed), result.stderr)
 	for _, found := range parsed.Findings {
 		lines = append(lines, string(found.Code)+" "+found.Resource.Name)
 	}
-	return result.code, lines
+	return lines
 }
 
 func requestManifest(name string) string {
@@ -189,4 +194,17 @@ func TestInitWritesSettingsOnceAndNeverReplacesThem(t *testing.T) {
 	written, err = settings.Load(settings.FileName)
 	require.NoError(t, err)
 	assert.Equal(t, settings.Off, written.Mode)
+}
+
+func TestAScanFindsTheStaleCAOfANodeGroup(t *testing.T) {
+	account := sandbox.New()
+	until := account.Now().AddDate(5, 0, 0)
+	old, current := catest.CA{Name: "kubernetes", Key: "old", Until: until}, catest.CA{Name: "kubernetes", Key: "new", Until: until}
+	cluster := account.EKSCluster("shop", sandbox.CA(catest.PEM(current)))
+	account.NodeGroup(cluster, "managed", sandbox.Using(account.Template("managed", sandbox.UserData(catest.EKSScript(old)))))
+	account.ScalingGroup("own", sandbox.Owned("shop"), sandbox.Using(account.Template("own", sandbox.UserData(catest.EKSScript(old)))))
+	account.ScalingGroup("fresh", sandbox.Owned("shop"), sandbox.Using(account.Template("fresh", sandbox.UserData(catest.EKSScript(current)))))
+
+	result := newTerminal(t).useAWS(account.Config(), account).run("scan", "-o", "json")
+	assert.Equal(t, []string{"bootstrap/stale-ca managed", "bootstrap/stale-ca own"}, checkFindings(t, result))
 }

@@ -74,12 +74,23 @@ func (a *app) checkCredentials(ctx context.Context, check credentialsCheck) erro
 	for _, skipped := range slices.Concat(comparison.Skipped, roles.Skipped) {
 		a.notef("Skipped %s", skipped)
 	}
-	summary := fmt.Sprintf("Checked %s for %s against %s, and %s in IAM.", report.Count(comparison.Checked, "request"),
-		input.Install.Cloud, report.Count(len(input.Secrets), "Secret"), report.Count(roles.Roles, "role"))
-	if left := comparison.OtherClouds + len(comparison.Skipped); left > 0 {
-		summary += fmt.Sprintf(" Left out %s, %d for other clouds.", report.Count(left, "request"), comparison.OtherClouds)
+	return a.printFindings(report.Report{
+		Findings: append(comparison.Findings, roles.Findings...), Gaps: roles.Gaps, Detailed: true,
+		Next: credentialsCoverage(input, comparison, roles.Roles),
+	})
+}
+
+// credentialsCoverage says how much was checked, so that no findings cannot be taken for more than it is.
+func credentialsCoverage(input credentials.Input, comparison credentials.Comparison, roles int) []string {
+	lines := []string{fmt.Sprintf("Checked %s for %s against %s.",
+		report.Count(comparison.Checked, "request"), input.Install.Cloud, report.Count(len(input.Secrets), "Secret"))}
+	if roles > 0 {
+		lines = append(lines, "Checked the trust and permissions of "+report.Count(roles, "role")+".")
 	}
-	return a.printFindings(report.Report{Findings: append(comparison.Findings, roles.Findings...), Gaps: roles.Gaps, Detailed: true, Next: []string{summary}})
+	if comparison.OtherClouds > 0 {
+		lines = append(lines, "Left out "+report.Count(comparison.OtherClouds, "request")+" for other clouds; see --cloud.")
+	}
+	return lines
 }
 
 // checkRoles connects only if a Secret names a role. An account out of reach is a gap, which leaves the other findings standing.

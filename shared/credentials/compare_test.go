@@ -151,6 +151,7 @@ var malformed = map[string]string{
 	strings.ReplaceAll(secret("a")+secret("b"), "---\n", ""):                       "f:4: a second kind",
 	strings.Replace(request("a", ""), "{name: creds, ", "{", 1):                    "f:5: the CredentialsRequest has no spec.secretRef.name",
 	strings.Replace(request("a", ""), "kind: Cred", "Kind: Cred", 1):               "f:1: this looks like a CredentialsRequest",
+	strings.Replace(request("a", ""), "AWSProviderSpec", "AWSProvider", 1):         "f:7: spec.providerSpec.kind is not",
 	"&a {kind: List, items: [*a]}":                                                 "f:1: aliases repeat more than the limit",
 	strings.Repeat("[", 20000):                                                     "f:1: not valid YAML: exceeded max depth",
 }

@@ -65,6 +65,9 @@ func readRequest(object yamlin.Node, source string) (Request, error) {
 			return request, yamlin.Errorf(field.Line, "the CredentialsRequest has no %s", path)
 		}
 	}
+	if kind := spec.Get("providerSpec", "kind"); !strings.HasSuffix(kind.Text(), "ProviderSpec") && !parameterReference.MatchString(kind.Text()) {
+		return request, yamlin.Errorf(kind.Line, "spec.providerSpec.kind is not that of a provider, such as AWSProviderSpec")
+	}
 	for key, value := range object.Get("metadata", "annotations").Pairs() {
 		if strings.Contains(key, "openshift.io/") {
 			request.Annotations[key] = value.Text()

@@ -104,6 +104,7 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 		`{"mode": "off"}`:                      "mode: off",
 
 		"alerts: {mute: [{cluster: a, until: 2030/1/31 02:00 +02:00}]}":   "alerts: {mute: [{cluster: a, until: 2030-01-31}]}",
+		"alerts: {mute: [{cluster: a, until: 31 Jan 2030}]}":              "alerts: {mute: [{cluster: a, until: 2030-01-31}]}",
 		"rules: [{name: a, schedule: Rate(2  Hour)}]":                     "rules: [{name: a, schedule: rate(2 hours)}]",
 		"rules: [&a {name: a, schedule: rate(1 day)}, {<<: *a, name: b}]": "rules: [{name: a, schedule: rate(1 day)}, {name: b, schedule: rate(1 day)}]",
 	} {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -128,4 +129,17 @@ func TestFlagsBeatEveryOverride(t *testing.T) {
 		_, err := settings.With(flags)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestTheManualsExampleDoesWhatItSays(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/settings.md")
+	require.NoError(t, err)
+	_, example, _ := strings.Cut(string(manual), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	settings, units := parse(t, example), []string{"ou-ab12-cdef3456"}
+
+	orphans := []finding.Code{"orphan/instance-profile", "orphan/launch-template", "orphan/role", "orphan/security-group"}
+	assert.Equal(t, orphans, settings.EnforcedCodes(Account{ID: "777777777777", Units: units}))
+	assert.Equal(t, append([]finding.Code{"group/open-control-port"}, orphans...), settings.EnforcedCodes(Account{ID: "111122223333", Units: units}))
+	assert.False(t, settings.MayEnforce(Account{ID: "444455556666"}))
 }

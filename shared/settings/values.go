@@ -86,6 +86,11 @@ func ParseDuration(text string) (time.Duration, error) {
 }
 
 func parseDate(text string) (time.Time, error) {
+	for _, layout := range []string{"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
+		if date, err := time.Parse(layout, text); err == nil {
+			return date, nil
+		}
+	}
 	plain := strings.NewReplacer("/", "-", "T", " ").Replace(strings.TrimSuffix(strings.ToUpper(text), " UTC"))
 	for _, clock := range []string{"", " 15:04", " 15:04:05"} {
 		for _, zone := range []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700"} {

@@ -3,6 +3,7 @@ package yamlin
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -42,6 +43,9 @@ const MaxRepeated = 200_000
 
 // Documents returns the root of each YAML or JSON document that is not empty. Its error is an *Error.
 func Documents(text []byte) ([]Node, error) {
+	if json.Valid(text) {
+		text = escapes.ReplaceAllFunc(text, resolveEscape)
+	}
 	roots, err := parse(text)
 	if err != nil {
 		return nil, locate(text, err)
@@ -53,6 +57,17 @@ func Documents(text []byte) ([]Node, error) {
 		}
 	}
 	return roots, nil
+}
+
+var escapes = regexp.MustCompile(`\\\\|\\/|\\u[dD][89abAB]..\\u[dD]...`)
+
+// resolveEscape spells out the JSON escapes that the YAML library does not know: a slash, and a surrogate pair.
+func resolveEscape(escape []byte) []byte {
+	var character string
+	if string(escape) == `\\` || json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil {
+		return escape
+	}
+	return []byte(character)
 }
 
 func affordable(node *yaml.Node, repeated bool, budget *int) bool {
@@ -79,7 +94,10 @@ func parse(text []byte) (roots []Node, err error) {
 	}
 }
 
-var located = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var (
+	located      = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	noBreakSpace = regexp.MustCompile(`^[ -]*(?:[\w./-]+:)?\x{a0}`)
+)
 
 // locate finds the first line at which the text fails in this way. The library's own line is
 // missing for some problems, and for others is where the enclosing block begins.
@@ -99,6 +117,10 @@ func locate(text []byte, err error) *Error {
 		_, sooner := parse(bytes.Join(lines[:from+more], nil))
 		return sooner != nil && sooner.Error() == err.Error()
 	})
+	// A key followed by a no-break space is read as text, which fails only at a later line.
+	if at := slices.IndexFunc(lines[:line], noBreakSpace.Match); at >= 0 {
+		return &Error{Line: at + 1, Problem: "not valid YAML: the line has a no-break space, as text copied from a web page does; type a plain one"}
+	}
 	return &Error{Line: line, Problem: "not valid YAML: " + explain(parts[2], lines[line-1])}
 }
 
@@ -106,6 +128,8 @@ func explain(problem string, line []byte) string {
 	switch {
 	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 		return "the line is indented with a tab; use spaces"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "the line is a Markdown code fence; remove it"
 	case strings.HasPrefix(problem, "unknown anchor"), strings.Contains(problem, "alphabetic or numeric character"):
 		return "a * or & begins an alias or anchor that is not valid"
 	}
