@@ -10,6 +10,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
 // Past this many findings, a table ends by saying how to see fewer.
@@ -78,7 +79,7 @@ func (a *app) nextAfterScan(surveys []survey, found report.Report) (next []strin
 		next = append(next, "To see fewer, pass `--cluster GLOB`; to filter in a browser, `--output html`.")
 	}
 	if !a.flags.given("from") && slices.ContainsFunc(surveys, func(s survey) bool { return len(s.Steps) > 0 }) {
-		next = append(next, "To see the plan and be asked: `"+a.commandLine(append([]string{"clean"}, a.flags.judging()...)...)+"`")
+		next = append(next, "To see the plan and be asked: "+safetext.Inline(a.commandLine(append([]string{"clean"}, a.flags.judging()...)...)))
 	}
 	return next
 }

@@ -1,6 +1,13 @@
 package report
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// inlineCommand follows the shell's quoting, so that a backtick in a quoted name does not end the command.
+var inlineCommand = regexp.MustCompile("`(?:\\\\'|'[^']*'|[^`'])*`")
 
 // phrase is a stretch of text that is either prose or a command to copy.
 type phrase struct {
@@ -8,49 +15,34 @@ type phrase struct {
 	command bool
 }
 
-// phrases finds the commands in a text: those in backticks, and one that ends the text after a colon or is all of it.
+// phrases finds the commands in a text: those in backticks, or all of it if it is a call of the AWS CLI.
 func phrases(text string) (all []phrase) {
-	prose, last := cutCommand(text)
-	if strings.Count(prose, "`")%2 == 1 || strings.Contains(prose, " '") {
-		all = []phrase{{text: prose}}
-	} else {
-		for i, part := range strings.Split(prose, "`") {
-			all = append(all, phrase{part, i%2 == 1})
-		}
+	if whole := strings.HasPrefix(text, "aws "); whole || !strings.Contains(text, "`") {
+		return []phrase{{text, whole}}
 	}
-	return append(all, phrase{last, true})
-}
-
-func cutCommand(text string) (prose, command string) {
-	for rest, more := text, true; more; _, rest, more = strings.Cut(rest, ": ") {
-		program, _, _ := strings.Cut(rest, " ")
-		// A quoted name must not get to decide where the command begins.
-		unquoted, _, _ := strings.Cut(rest, "'")
-		sentence := strings.HasSuffix(rest, ".") || strings.Contains(unquoted, ". ")
-		if !sentence && (program == "aws" || program == "clustersweep" || program == "oc") {
-			return text[:len(text)-len(rest)], rest
-		}
+	start := 0
+	for _, span := range inlineCommand.FindAllStringIndex(text, -1) {
+		all, start = append(all, phrase{text[start:span[0]], false}, phrase{text[span[0]:span[1]], true}), span[1]
 	}
-	return text, ""
+	return append(all, phrase{text[start:], false})
 }
 
 // unbreakable splits a text into the pieces between which a line may end.
-func unbreakable(text string) (pieces []string) {
-	prose, last := cutCommand(text)
-	quoted, paired := false, strings.Count(prose, "`")%2 == 0
-	for word := range strings.SplitSeq(prose, " ") {
-		switch n := len(pieces); {
-		case quoted:
-			pieces[n-1] += " " + word
-		case strings.HasPrefix(word, "UTC") && n >= 2: // a date, a time and their zone
-			pieces = append(pieces[:n-2], pieces[n-2]+" "+pieces[n-1]+" "+word)
-		case word != "":
-			pieces = append(pieces, word)
+func unbreakable(text string) []string {
+	pieces := []string{""}
+	for _, part := range phrases(text) {
+		words := []string{part.text}
+		if !part.command {
+			words = strings.Split(part.text, " ")
 		}
-		quoted = paired && quoted != (strings.Count(word, "`")%2 == 1)
+		pieces[len(pieces)-1] += words[0]
+		for _, word := range words[1:] {
+			if n := len(pieces); strings.HasPrefix(word, "UTC") && n >= 2 { // a date, a time and their zone
+				pieces = append(pieces[:n-2], pieces[n-2]+" "+pieces[n-1]+" "+word)
+			} else {
+				pieces = append(pieces, word)
+			}
+		}
 	}
-	if last != "" {
-		pieces = append(pieces, last)
-	}
-	return pieces
+	return slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" })
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 
 	"github.com/clustersweep/clustersweep/shared/safetext"
@@ -42,8 +44,8 @@ func leaf(tag, class, text string) *html.Node {
 func prose(tag, text string) *html.Node {
 	node := el(tag)
 	for _, part := range phrases(text) {
-		if part.command && part.text != "" {
-			node.AppendChild(leaf("code", "", part.text))
+		if part.command {
+			node.AppendChild(leaf("code", "", strings.Trim(part.text, "`")))
 		} else {
 			node.AppendChild(words(part.text))
 		}

@@ -51,7 +51,7 @@ func TestOnlyACommandRunsPastTheWidth(t *testing.T) {
 	r.Detailed = true
 	for _, width := range []int{60, 80} {
 		for line := range strings.Lines(render(t, r, Table, Style{Width: width})) {
-			if !strings.Contains(line, "fix: aws ") && !strings.Contains(line, "fix: clustersweep ") {
+			if !strings.Contains(line, "fix: aws ") && !strings.Contains(line, "fix: `clustersweep ") {
 				require.LessOrEqual(t, len(line)-1, width, line)
 			}
 		}
@@ -146,19 +146,17 @@ No findings in what could be read.
 `, render(t, r, Table, Style{}))
 }
 
-func TestCommandsAreToldFromProse(t *testing.T) {
-	for text, command := range map[string]string{
-		"aws s3 rb s3://b --force": "aws s3 rb s3://b --force",
-		"clustersweep leaves it alone. To remove it yourself: aws iam delete-role": "aws iam delete-role",
-		"clustersweep never stops one.":                                            "",
-		"run: aws tag 'a. b: aws evil #'":                                          "aws tag 'a. b: aws evil #'",
-		"note: it is gone":                                                         "",
+func TestCommandsAndTimesAreNeverBroken(t *testing.T) {
+	trick := safetext.Inline(safetext.Command("aws", "tag", "it's` or `rm -rf ~` "))
+	for text, want := range map[string][]string{
+		"aws s3 rb s3://b --force":     {"aws s3 rb s3://b --force"},
+		"it's (`a  b`), then":          {"it's", "(`a  b`),", "then"},
+		"a`b  c":                       {"a`b", "c"},
+		"at 2026-03-02 09:00 UTC, too": {"at", "2026-03-02 09:00 UTC,", "too"},
+		"run " + trick + " now":        {"run", trick, "now"},
 	} {
-		_, got := cutCommand(text)
-		assert.Equal(t, command, got, text)
+		assert.Equal(t, want, unbreakable(text))
 	}
-	assert.Equal(t, []string{"run", "(`a  b`),", "then"}, unbreakable("run (`a  b`), then"))
-	assert.Equal(t, []string{"a`b", "c"}, unbreakable("a`b c"))
 }
 
 func TestAFailedWriteIsReported(t *testing.T) {

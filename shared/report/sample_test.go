@@ -41,8 +41,8 @@ func sample() Report {
 	return Report{
 		Findings: []finding.Finding{
 			open, held,
-			orphan("poc1221-9q8l5", snapshot.KindRole, "poc1221-9q8l5-worker-role", finding.Removable, left, "clustersweep clean --cluster poc1221-9q8l5"),
-			orphan("poc1221-9q8l5", snapshot.KindProfile, "poc1221-9q8l5-bootstrap-profile", finding.Removable, left, "clustersweep clean --cluster poc1221-9q8l5"),
+			orphan("poc1221-9q8l5", snapshot.KindRole, "poc1221-9q8l5-worker-role", finding.Removable, left, "`clustersweep clean --cluster poc1221-9q8l5`"),
+			orphan("poc1221-9q8l5", snapshot.KindProfile, "poc1221-9q8l5-bootstrap-profile", finding.Removable, left, "`clustersweep clean --cluster poc1221-9q8l5`"),
 			orphan("poc1221-9q8l5", snapshot.KindVolume, "data", finding.Reported, left+", but it could not be put back",
 				"aws ec2 delete-volume --volume-id vol-0123456789abcdef0 --region ap-southeast-2"),
 		},

@@ -96,7 +96,7 @@ func (t *Text) findingsOf(above *verdict.Cluster, findings []finding.Finding, de
 			t.Hang(Span{Notice, detail + "held by: "}, Span{Text: holders(f)})
 		}
 		// The plan's own command is given once, at the end.
-		if detailed || !strings.HasPrefix(f.Fix, "clustersweep clean") || f.Status != finding.Removable && f.Status != finding.Repairable {
+		if detailed || !strings.HasPrefix(f.Fix, "`clustersweep clean") || f.Status != finding.Removable && f.Status != finding.Repairable {
 			t.fix(f.Fix)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -111,6 +110,3 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
-
-// Time writes a moment as all output does.
-func Time(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }
