@@ -55,6 +55,7 @@ func TestAnOpenedPortIsRepairedHoweverTheEventNamesItsGroup(t *testing.T) {
 			require.Len(t, emails, 1)
 			assert.Contains(t, emails[0], somebody)
 			assert.Contains(t, emails[0], "clustersweep undo")
+			assert.Contains(t, emails[0], "10.0.0.0/8", "it names what took the rule's place")
 		})
 	}
 }

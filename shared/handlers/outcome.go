@@ -58,6 +58,11 @@ func (d *Deps) alertRun(ctx context.Context, run Run) error {
 		Account: run.Job.Account, Trigger: trigger(run.Job), Findings: outcome.Findings, Run: outcome.Run,
 		Whole: run.Job.Kind == work.Sweep && len(outcome.Gaps) == 0,
 	}
+	for _, step := range outcome.Steps {
+		if step.Result == engine.Done {
+			report.Done = append(report.Done, step.Step)
+		}
+	}
 	if outcome.CapReached { // Any other pause was there before the run.
 		report.Paused = outcome.Paused
 	}
