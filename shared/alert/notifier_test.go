@@ -157,7 +157,7 @@ func TestADeathAtAnyWriteLosesNoAlert(t *testing.T) {
 		require.Error(t, o.Notify(t.Context(), Report{Account: home, Findings: []finding.Finding{exposure(finding.Reported)}}, noon))
 
 		store.writes, o.broken = 100, nil
-		emails := append(o.sweep(exposure(finding.Reported))[Text], o.flushAfter(retryAfter)[Text]...)
+		emails := slices.Concat(o.sweep(exposure(finding.Reported))[Text], o.flushAfter(retryAfter)[Text])
 		assert.NotEmpty(t, emails, "after %d writes", writes)
 	}
 }

@@ -81,9 +81,9 @@ func (s *operatedStack) decode(result ran, into any) {
 	require.NoError(s.t, json.Unmarshal([]byte(result.stdout), into), result.stderr)
 }
 
-// enqueue adds a message with attributes given as name and value, and returns its id.
+// enqueue adds a message with attributes given as name and value.
 // Those that SQS sets itself are told apart by their names.
-func (s *operatedStack) enqueue(queue, body string, attributes ...string) string {
+func (s *operatedStack) enqueue(queue, body string, attributes ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.serial++
@@ -100,7 +100,6 @@ func (s *operatedStack) enqueue(queue, body string, attributes ...string) string
 		}
 	}
 	s.queues[queue] = append(s.queues[queue], &queuedMessage{Message: message})
-	return id
 }
 
 // visible gives the bodies that a consumer could receive.

@@ -129,7 +129,7 @@ func encode(item ledger.Item, version uint64) []byte {
 	record := make([]byte, headerSize, headerSize+len(item.Value))
 	binary.BigEndian.PutUint64(record, version)
 	if !item.Expires.IsZero() {
-		binary.BigEndian.PutUint64(record[8:], uint64(item.Expires.Unix()))
+		binary.BigEndian.PutUint64(record[8:], uint64(item.Expires.Unix())) //nolint:gosec // expiry converts it back.
 	}
 	return append(record, item.Value...)
 }
@@ -141,13 +141,13 @@ func decode(key ledger.Key, record []byte) (ledger.Item, error) {
 	if len(record) < headerSize {
 		return ledger.Item{}, errShortRecord
 	}
-	version := int64(binary.BigEndian.Uint64(record))
+	version := int64(binary.BigEndian.Uint64(record)) //nolint:gosec // It counts writes.
 	return ledger.Item{Key: key, Value: slices.Clone(record[headerSize:]), Version: version, Expires: expiry(record)}, nil
 }
 
 func expiry(record []byte) time.Time {
 	if seconds := binary.BigEndian.Uint64(record[8:]); seconds != 0 {
-		return time.Unix(int64(seconds), 0).UTC()
+		return time.Unix(int64(seconds), 0).UTC() //nolint:gosec // encode converted it from an int64.
 	}
 	return time.Time{}
 }

@@ -86,6 +86,17 @@ func TestErrorsNameTheCause(t *testing.T) {
 	require.ErrorContains(t, store.Put(t.Context(), item("a")), "removed while in use")
 }
 
+func TestAFileThatWasCutShortIsNamedAndLeftAlone(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Put(t.Context(), item("a")))
+	stump := int64(2 * os.Getpagesize())
+	require.NoError(t, os.Truncate(store.Path(), stump))
+
+	_, err := Open(filepath.Dir(store.Path()))
+	require.ErrorContains(t, err, "is damaged")
+	assert.Equal(t, stump, store.size())
+}
+
 func BenchmarkCleanupOf2000Writes(b *testing.B) {
 	for b.Loop() {
 		store := open(b, b.TempDir())

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -22,6 +23,8 @@ const FileName = "ledger.db"
 const (
 	itemsBucket = "items"
 	lockTimeout = 30 * time.Second
+	// firstPages is the size of a database that holds nothing yet.
+	firstPages = 4
 )
 
 // Store implements ledger.Store. The file is open, and so locked, only during a transaction: other
@@ -46,10 +49,22 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, s.explain(err)
 	}
+	wasEmpty := s.size() == 0
 	if err := s.withFile(ensureBucket); err != nil {
+		// A disk that fills up during the first write leaves a stump, which bbolt could never open.
+		if size := s.size(); wasEmpty && size > 0 && size < int64(firstPages*os.Getpagesize()) {
+			err = errors.Join(err, os.Truncate(s.path, 0))
+		}
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Store) size() int64 {
+	if info, err := os.Stat(s.path); err == nil {
+		return info.Size()
+	}
+	return 0
 }
 
 // Path is the ledger's file.
@@ -131,19 +146,26 @@ func (s *Store) runWaiting() {
 	}
 }
 
-func (s *Store) withFile(use func(*bolt.DB) error) error {
+func (s *Store) withFile(use func(*bolt.DB) error) (err error) {
+	// bbolt panics on a damaged page, and faults on one beyond the end of a file that was cut short.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = s.explain(fmt.Errorf("%w: %v", bolterrors.ErrInvalid, cause))
+		}
+	}()
 	db, err := bolt.Open(s.path, 0o600, &bolt.Options{Timeout: lockTimeout})
-	if err == nil {
-		err = errors.Join(use(db), db.Close())
-	}
 	if err != nil {
 		return s.explain(err)
 	}
-	return nil
+	defer func() { err = errors.Join(err, s.explain(db.Close())) }()
+	return s.explain(use(db))
 }
 
 func (s *Store) explain(err error) error {
 	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("the disk that holds the ledger %s is full; free some space: %w", s.path, err)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
