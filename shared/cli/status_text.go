@@ -87,10 +87,13 @@ func (s accountStatus) state() string {
 	} else if s.LastCompleteScan.Before(s.LastScan) {
 		troubles = append(troubles, "read in part")
 	}
-	if len(troubles) == 0 {
-		return "ok"
+	switch {
+	case len(troubles) > 0:
+		return strings.Join(troubles, ", ")
+	case s.LastScan.IsZero() && s.LastSweep.IsZero():
+		return "not read yet"
 	}
-	return strings.Join(troubles, ", ")
+	return "ok"
 }
 
 func timeOrNever(moment time.Time) string {
