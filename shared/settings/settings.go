@@ -108,7 +108,7 @@ type Rule struct {
 	TimeZone string `yaml:"time_zone" is:"zone"`
 	// Account or organizational unit ids; all if empty.
 	Accounts []string `yaml:"accounts" is:"account"`
-	// Where the rule may change regional resources; everywhere if empty.
+	// Where the rule may change regional resources, within the top-level regions; all of those if empty.
 	Regions []string `yaml:"regions" is:"region"`
 	// Globs over cluster ids; all if empty.
 	Clusters []string `yaml:"clusters" is:"glob"`

@@ -30,7 +30,7 @@ type Checker struct {
 type Result struct {
 	Findings []finding.Finding
 	Gaps     []finding.Gap
-	// Roles counts those that were found, and Skipped says what could not be put to IAM.
+	// Roles counts those that were checked without a gap, and Skipped says what could not be put to IAM.
 	Roles   int
 	Skipped []string
 }
@@ -81,7 +81,7 @@ func (c Checker) check(ctx context.Context, binding credentials.Binding) Result 
 }
 
 func (c Checker) checkRole(ctx context.Context, binding credentials.Binding, encodedTrust string) Result {
-	result := Result{Roles: 1}
+	var result Result
 	trust, err := url.PathUnescape(encodedTrust)
 	if err == nil {
 		result.Findings, err = binding.CheckTrust(trust, c.Issuer)
@@ -100,6 +100,9 @@ func (c Checker) checkRole(ctx context.Context, binding credentials.Binding, enc
 	}
 	if result.Skipped = skipped; len(refusals) > 0 {
 		result.Findings = append(result.Findings, binding.MissingPermission(refusals))
+	}
+	if len(result.Gaps) == 0 {
+		result.Roles = 1
 	}
 	return result
 }
