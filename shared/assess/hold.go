@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -72,7 +73,8 @@ func (j *judge) stackOf(r *snapshot.Resource) string {
 		physicalID = r.Name
 	}
 	for _, region := range j.snapshot.Regions {
-		if stack := region.StackMembers[strings.ToLower(physicalID)]; stack != "" && (r.Region == "" || r.Region == region.Name) {
+		stack := cmp.Or(region.StackMembers[snapshot.MemberKey(r.Kind, physicalID)], region.StackMembers[snapshot.MemberKey("", physicalID)])
+		if stack != "" && (r.Region == "" || r.Region == region.Name) {
 			return stack + " in " + region.Name
 		}
 	}

@@ -36,11 +36,14 @@ func (p *proposal) planRepairs(region *snapshot.Region, group *snapshot.Group) {
 	r := &repair{proposal: p, region: region, group: group, owners: p.clusters.Owners(&group.Resource), rules: slices.Clone(group.Rules)}
 	firstStep := len(p.steps)
 	ports := slices.DeleteFunc(exposure.Watched(p.settings.Groups.EnforcePorts), func(port exposure.Port) bool { return r.allows(port.Number) })
+	trusted := slices.Concat(region.VPCRanges[group.VPC], p.settings.Groups.TrustedRanges)
 	for _, opening := range exposure.Find(group, region.PrefixLists, ports) {
+		if exposure.Trusted(opening.Rule, region.PrefixLists, trusted) {
+			continue
+		}
 		code := r.code(opening)
 		var add []snapshot.Rule
 		if code != finding.GroupBootstrapSSH {
-			trusted := slices.Concat(region.VPCRanges[group.VPC], p.settings.Groups.TrustedRanges)
 			add = exposure.Replacement(opening.Rule, region.PrefixLists, trusted, r.rules)
 		}
 		h := r.holdOf(opening, code, add)
@@ -151,7 +154,7 @@ func (r *repair) installHold() *hold {
 				waiting.reason = "the bootstrap machine " + sign.Instance.ID + " still exists"
 				return waiting
 			}
-			if sign.Instance != nil && (started.IsZero() || sign.Instance.Created.Before(started)) {
+			if sign.Instance != nil && sign.Tagged && (started.IsZero() || sign.Instance.Created.Before(started)) {
 				started = sign.Instance.Created
 			}
 		}

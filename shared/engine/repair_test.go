@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"testing"
 	"time"
@@ -27,6 +28,7 @@ func TestAnOpenControlPortIsNarrowedToTrustedRanges(t *testing.T) {
 	for name, world4 := range map[string]func(w *world) []string{
 		"whole":       func(*world) []string { return []string{sandbox.World} },
 		"halves":      func(*world) []string { return []string{"0.0.0.0/1", "128.0.0.0/1"} },
+		"IPv6 halves": func(*world) []string { return []string{sandbox.World, "::/1", "8000::/1"} },
 		"both":        func(*world) []string { return []string{sandbox.World, "0.0.0.0/1", "128.0.0.0/1"} },
 		"prefix list": func(w *world) []string { return []string{w.PrefixList("all", "0.0.0.0/1 128.0.0.0/1").ID} },
 	} {
@@ -165,10 +167,7 @@ func TestTheOpenRuleStaysWhenItsReplacementFails(t *testing.T) {
 	w := newWorld(t)
 	w.Ingress(w.liveGroup(), "tcp/10250", sandbox.World)
 	before := w.dump()
-	w.After(sandbox.On("AuthorizeSecurityGroupIngress", sandbox.Times(1, func(*sandbox.Call) error {
-		w.Before(sandbox.On("AuthorizeSecurityGroupIngress", sandbox.Deny))
-		return nil
-	})))
+	w.Before(sandbox.On("AuthorizeSecurityGroupIngress", sandbox.Deny))
 	require.Equal(t, engine.Failed, w.clean().Steps[0].Result)
 	require.Equal(t, before, w.dump())
 }
@@ -184,4 +183,14 @@ func TestTheReplacementStaysWhenTheReadBackFails(t *testing.T) {
 	require.Equal(t, engine.Failed, w.clean().Steps[0].Result)
 	require.ElementsMatch(t, trustedOn("tcp/10250-10250"), w.rules(group))
 	require.True(t, w.journal()[0].Undoable())
+}
+
+func TestATrustedPieceOfTheWorldStays(t *testing.T) {
+	w := newWorld(t)
+	group := w.liveGroup()
+	w.settings.Groups.TrustedRanges = []netip.Prefix{netip.MustParsePrefix("128.0.0.0/1")}
+	w.Ingress(group, "tcp/2379", "0.0.0.0/1")
+	w.Ingress(group, "tcp/2379", "128.0.0.0/1")
+	w.clean()
+	require.Equal(t, []string{"in tcp/2379-2379 128.0.0.0/1"}, w.rules(group))
 }

@@ -93,29 +93,35 @@ func lanes(all []Restoration, actions []plan.Action) map[string][]*Restoration {
 }
 
 func (e *Engine) restoreLane(ctx context.Context, restorer *remedy.Remedy, lane []*Restoration) error {
+	// Repeating a later entry's undo can reverse an earlier one's, so the earlier stays open as long as the later does.
+	unfinished := map[string]bool{}
 	for _, r := range lane {
 		if ctx.Err() != nil {
 			break
 		}
 		e.progress("Restoring " + r.Step.Targets[0].Describe())
-		if err := e.restore(context.WithoutCancel(ctx), restorer, r); err != nil {
+		restore(ctx, restorer, r)
+		if r.Problem == "" && !slices.ContainsFunc(r.Step.Targets, func(t snapshot.Resource) bool { return unfinished[t.ID] }) {
+			r.Entry.State, r.Entry.UndoneAt = ledger.Undone, e.Clock.Now()
+		}
+		for _, target := range r.Step.Targets {
+			unfinished[target.ID] = r.Entry.State != ledger.Undone
+		}
+		if err := e.Ledger.Record(context.WithoutCancel(ctx), r.Entry); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Engine) restore(ctx context.Context, restorer *remedy.Remedy, r *Restoration) error {
-	limited, cancel := context.WithTimeout(ctx, stepTimeout)
+func restore(ctx context.Context, restorer *remedy.Remedy, r *Restoration) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
-	restored, err := restorer.Restore(limited, remedy.Change{Step: r.Entry.Step, Backup: r.Entry.Backup})
+	restored, err := restorer.Restore(ctx, remedy.Change{Step: r.Entry.Step, Backup: r.Entry.Backup})
 	if r.NewIDs, r.Notes, r.Problem = restored.NewIDs, restored.Notes, ""; err != nil {
 		r.Problem = remedy.Describe(err)
-	} else {
-		r.Entry.State, r.Entry.UndoneAt = ledger.Undone, e.Clock.Now()
 	}
 	r.Entry.Note = cmp.Or(r.Problem, strings.Join(r.Notes, " "))
-	return e.Ledger.Record(ctx, r.Entry)
 }
 
 // noteStrandedInstances names the instances that still point at a deleted profile, which its namesake does not mend.

@@ -24,6 +24,12 @@ func Replacement(rule snapshot.Rule, lists map[string]snapshot.PrefixList, trust
 	return add
 }
 
+// Trusted reports whether a rule admits nothing but trusted addresses. Such a rule may be standing in for a replacement.
+func Trusted(rule snapshot.Rule, lists map[string]snapshot.PrefixList, trusted []netip.Prefix) bool {
+	set := setOf(trusted)
+	return !slices.ContainsFunc(ranges(rule, lists), func(prefix netip.Prefix) bool { return !set.ContainsPrefix(prefix) })
+}
+
 // Load is what the rules of one direction count for against the quota, which applies to IPv4 and IPv6 apart.
 func Load(rules []snapshot.Rule, lists map[string]snapshot.PrefixList, egress bool) int {
 	var v4, v6 int

@@ -31,6 +31,10 @@ var worlds = sync.OnceValue(func() []*netipx.IPSet {
 	return []*netipx.IPSet{built(&v4), setOf([]netip.Prefix{netip.MustParsePrefix("2000::/3")})}
 })
 
+var families = sync.OnceValue(func() []*netipx.IPSet {
+	return []*netipx.IPSet{setOf([]netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}), setOf([]netip.Prefix{netip.MustParsePrefix("::/0")})}
+})
+
 // Opening is a rule through which the internet reaches watched ports.
 type Opening struct {
 	Rule  snapshot.Rule
@@ -56,14 +60,13 @@ func Find(group *snapshot.Group, lists map[string]snapshot.PrefixList, ports []P
 	for _, port := range ports {
 		for _, world := range worlds() {
 			covering, rest := coverWorld(world, sourcesReaching(group, lists, port, world))
-			for _, s := range covering {
-				whole[s.rule] = append(whole[s.rule], port)
-			}
-			for _, s := range rest {
-				if s.bits <= wideBits {
-					partial[s.rule] = append(partial[s.rule], port)
-				}
-			}
+			note(whole, covering, port)
+			note(partial, wide(rest), port)
+		}
+		// A piece such as 8000::/1 holds no public address, yet is plainly part of "everything".
+		for _, everything := range families() {
+			covering, _ := coverWorld(everything, wide(sourcesReaching(group, lists, port, everything)))
+			note(whole, covering, port)
 		}
 	}
 	for _, rule := range group.Rules {
@@ -74,6 +77,18 @@ func Find(group *snapshot.Group, lists map[string]snapshot.PrefixList, ports []P
 		}
 	}
 	return openings
+}
+
+func note(byRule map[string][]Port, sources []source, port Port) {
+	for _, s := range sources {
+		if !slices.Contains(byRule[s.rule], port) {
+			byRule[s.rule] = append(byRule[s.rule], port)
+		}
+	}
+}
+
+func wide(sources []source) []source {
+	return slices.DeleteFunc(sources, func(s source) bool { return s.bits > wideBits })
 }
 
 // source is the addresses that one rule admits, and the length of its widest range.

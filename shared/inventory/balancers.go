@@ -95,17 +95,11 @@ func (r *regional) modernTags(ctx context.Context, arns []string) (map[string]sn
 	return tags, nil
 }
 
-func (r *regional) addWithTags(ctx context.Context, all []snapshot.Leftover, key func(*snapshot.Leftover) string, read tagReader) error {
-	err := fillTags(ctx, all, balancerTagBatch, key, read)
-	add(r.reading, &r.region.Leftovers, all...)
-	return err
-}
-
 // tagReader gets the tags of several resources in one call, by the keys that it was given.
 type tagReader func(ctx context.Context, keys []string) (map[string]snapshot.Tags, error)
 
-func fillTags(ctx context.Context, all []snapshot.Leftover, batch int, key func(*snapshot.Leftover) string, read tagReader) error {
-	return tryChunks(ctx, pointers(all), batch, func(ctx context.Context, chunk []*snapshot.Leftover) error {
+func (r *regional) addWithTags(ctx context.Context, all []snapshot.Leftover, key func(*snapshot.Leftover) string, read tagReader) error {
+	err := tryChunks(ctx, pointers(all), balancerTagBatch, func(ctx context.Context, chunk []*snapshot.Leftover) error {
 		tags, err := read(ctx, convert(chunk, key))
 		for _, leftover := range chunk {
 			leftover.Tags = tags[key(leftover)]
@@ -113,4 +107,6 @@ func fillTags(ctx context.Context, all []snapshot.Leftover, batch int, key func(
 		// One that went since the listing fails its batch, whose others the next scan reports.
 		return unlessNotFound(err)
 	})
+	add(r.reading, &r.region.Leftovers, all...)
+	return err
 }

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,11 +17,8 @@ import (
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
-const (
-	zoneTagBatch = 10
-	// S3 names each bucket's region only in a paged listing.
-	bucketPageSize = 1000
-)
+// S3 names each bucket's region only in a paged listing.
+const bucketPageSize = 1000
 
 func (r *reading) readGlobalLeftovers(ctx context.Context, suspected bool) {
 	marked := slices.ContainsFunc(r.snapshot.Roles, func(role snapshot.Role) bool {
@@ -64,33 +60,38 @@ func (r *reading) providerDetails(ctx context.Context) error {
 }
 
 // addOfInterest keeps the names of other people's zones and buckets out of the snapshot.
-func (r *reading) addOfInterest(all []snapshot.Leftover) {
-	add(r, &r.snapshot.Leftovers, slices.DeleteFunc(all, func(l snapshot.Leftover) bool { return !ofInterest(l.Tags) })...)
+func (r *reading) addOfInterest(resource snapshot.Resource) {
+	if ofInterest(resource.Tags) {
+		add(r, &r.snapshot.Leftovers, snapshot.Leftover{Resource: resource})
+	}
 }
 
+// hostedZones makes one call at a time, and none for a single cluster's check:
+// Route 53 allows an account five a second, which installs need too.
 func (r *reading) hostedZones(ctx context.Context) error {
+	if !r.Scope.WholeAccount() {
+		return nil
+	}
 	client := cloud.Client(r.account, "", route53.NewFromConfig)
-	var zones []snapshot.Leftover
-	err := eachPage(ctx, route53.NewListHostedZonesPaginator(client, &route53.ListHostedZonesInput{}), func(page *route53.ListHostedZonesOutput) {
-		for _, zone := range page.HostedZones {
-			zones = append(zones, snapshot.Leftover{Resource: snapshot.Resource{
-				Kind: snapshot.KindHostedZone, ID: strings.TrimPrefix(aws.ToString(zone.Id), "/hostedzone/"), Name: aws.ToString(zone.Name),
-			}})
+	var zones []route53types.HostedZone
+	pages := route53.NewListHostedZonesPaginator(client, &route53.ListHostedZonesInput{})
+	if err := eachPage(ctx, pages, func(page *route53.ListHostedZonesOutput) { zones = append(zones, page.HostedZones...) }); err != nil {
+		return err
+	}
+	for _, zone := range zones {
+		id := strings.TrimPrefix(aws.ToString(zone.Id), "/hostedzone/")
+		got, err := client.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceType: route53types.TagResourceTypeHostedzone, ResourceId: &id})
+		if cloud.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return err
 		}
-	})
-	err = cmp.Or(err, fillTags(ctx, zones, zoneTagBatch, leftoverID, func(ctx context.Context, ids []string) (map[string]snapshot.Tags, error) {
-		got, err := client.ListTagsForResources(ctx, &route53.ListTagsForResourcesInput{ResourceType: route53types.TagResourceTypeHostedzone, ResourceIds: ids})
-		if err != nil {
-			return nil, err
-		}
-		tags := map[string]snapshot.Tags{}
-		for _, found := range got.ResourceTagSets {
-			tags[aws.ToString(found.ResourceId)] = tagsOf(found.Tags, func(t route53types.Tag) (*string, *string) { return t.Key, t.Value })
-		}
-		return tags, nil
-	}))
-	r.addOfInterest(zones)
-	return err
+		r.addOfInterest(snapshot.Resource{
+			Kind: snapshot.KindHostedZone, ID: id, Name: aws.ToString(zone.Name),
+			Tags: tagsOf(got.ResourceTagSet.Tags, func(t route53types.Tag) (*string, *string) { return t.Key, t.Value }),
+		})
+	}
+	return nil
 }
 
 func (r *reading) buckets(ctx context.Context) error {
@@ -111,10 +112,10 @@ func (r *reading) buckets(ctx context.Context) error {
 		} else if err != nil {
 			return unlessNotFound(err)
 		}
-		r.addOfInterest([]snapshot.Leftover{{Resource: snapshot.Resource{
+		r.addOfInterest(snapshot.Resource{
 			Kind: snapshot.KindBucket, ID: "s3://" + name, Name: name, Created: aws.ToTime(found.CreationDate),
 			Tags: tagsOf(got.TagSet, func(t s3types.Tag) (*string, *string) { return t.Key, t.Value }),
-		}}})
+		})
 		return nil
 	})
 }

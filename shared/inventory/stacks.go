@@ -3,14 +3,16 @@ package inventory
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/clustersweep/clustersweep/shared/cloud"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
+
+var memberKinds = map[string]snapshot.Kind{"AWS::IAM::Role": snapshot.KindRole, "AWS::IAM::InstanceProfile": snapshot.KindProfile}
 
 // stackMembers lists every stack's resources, since IAM resources carry no tag that would reveal their stack.
 func (r *regional) stackMembers(ctx context.Context) error {
@@ -31,7 +33,7 @@ func (r *regional) stackMembers(ctx context.Context) error {
 			for _, member := range page.StackResourceSummaries {
 				for _, id := range names(member.PhysicalResourceId) {
 					if member.ResourceStatus != types.ResourceStatusDeleteComplete {
-						r.region.StackMembers[strings.ToLower(id)] = aws.ToString(stack.StackName)
+						r.region.StackMembers[snapshot.MemberKey(memberKinds[aws.ToString(member.ResourceType)], id)] = aws.ToString(stack.StackName)
 					}
 				}
 			}

@@ -24,15 +24,15 @@ func (r *Remedy) prepareRepair(ctx context.Context, step plan.Step, _ *snapshot.
 	return plan.Backup{}, err
 }
 
-// repairRules adds the replacement first, so that trusted traffic is never cut.
+// repairRules adds the replacement first, so that trusted traffic is never cut. A failure leaves the replacement
+// in place: it admits nothing new, and another worker or an unanswered attempt may have revoked the original.
 func (r *Remedy) repairRules(ctx context.Context, change Change) error {
 	step := change.Step
-	for i, rule := range step.Add {
+	for _, rule := range step.Add {
 		if err := r.authorize(ctx, step.Region, rule); err != nil {
-			return failed(err, r.revokeMatching(ctx, step.Region, change.target().ID, step.Add[:i]))
+			return err
 		}
 	}
-	// From here on the replacement stays, whatever fails: an attempt that got no answer may have revoked the original.
 	return r.revoke(ctx, step.Region, step.Revoke)
 }
 

@@ -14,8 +14,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
-const mostZonesPerCall = 10
-
 var (
 	zoneLimits   = limits{1, 100, 100, "InvalidInput"}
 	bucketLimits = limits{1, 10000, 0, "InvalidArgument"}
@@ -71,22 +69,15 @@ func listHostedZones(v view, in *route53.ListHostedZonesInput) (*route53.ListHos
 	return &route53.ListHostedZonesOutput{HostedZones: zones, NextMarker: next, IsTruncated: next != nil}, err
 }
 
-func listTagsForResources(v view, in *route53.ListTagsForResourcesInput) (*route53.ListTagsForResourcesOutput, error) {
-	if len(in.ResourceIds) == 0 || len(in.ResourceIds) > mostZonesPerCall {
-		return nil, Error("InvalidInput", "ResourceIds must hold 1 to %d ids", mostZonesPerCall)
+func listTagsForResource(v view, in *route53.ListTagsForResourceInput) (*route53.ListTagsForResourceOutput, error) {
+	zone := v.get(snapshot.KindHostedZone, *in.ResourceId)
+	if zone == nil {
+		return nil, &route53types.NoSuchHostedZone{Message: new("No hosted zone found with ID: " + *in.ResourceId)}
 	}
-	out := &route53.ListTagsForResourcesOutput{}
-	for _, id := range in.ResourceIds {
-		zone := v.get(snapshot.KindHostedZone, id)
-		if zone == nil {
-			return nil, &route53types.NoSuchHostedZone{Message: new("No hosted zone found with ID: " + id)}
-		}
-		out.ResourceTagSets = append(out.ResourceTagSets, route53types.ResourceTagSet{
-			ResourceId: &id, ResourceType: in.ResourceType,
-			Tags: tagList(zone.Tags, func(key, value *string) route53types.Tag { return route53types.Tag{Key: key, Value: value} }),
-		})
-	}
-	return out, nil
+	return &route53.ListTagsForResourceOutput{ResourceTagSet: &route53types.ResourceTagSet{
+		ResourceId: in.ResourceId, ResourceType: in.ResourceType,
+		Tags: tagList(zone.Tags, func(key, value *string) route53types.Tag { return route53types.Tag{Key: key, Value: value} }),
+	}}, nil
 }
 
 // listBuckets places every bucket in the default region.

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"net/netip"
+	"strings"
 	"time"
 )
 
@@ -16,12 +17,17 @@ type Region struct {
 	Leftovers  []Leftover  `json:"leftovers,omitempty"`
 	// Peers are other VPCs that refer to a group here, or are associated with it.
 	Peers []Peer `json:"peers,omitempty"`
-	// StackMembers maps a physical id, in lower case, to its CloudFormation stack.
+	// StackMembers maps a MemberKey to its CloudFormation stack.
 	StackMembers map[string]string         `json:"stackMembers,omitempty"`
 	VPCRanges    map[string][]netip.Prefix `json:"vpcRanges,omitempty"`
 	PrefixLists  map[string]PrefixList     `json:"prefixLists,omitempty"`
 	// LoadBalancersRead is set when Leftovers holds every load balancer.
 	LoadBalancersRead bool `json:"loadBalancersRead,omitempty"`
+}
+
+// MemberKey files a stack's member. The kind is given for roles and profiles, which often share a name, and is empty otherwise.
+func MemberKey(kind Kind, physicalID string) string {
+	return string(kind) + "/" + strings.ToLower(physicalID)
 }
 
 // The instance states that matter to a verdict.
