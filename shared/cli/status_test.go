@@ -28,7 +28,7 @@ func TestStatusOfADeployment(t *testing.T) {
 	result := s.run("status", "--stack", "clustersweep", "--config", config)
 	require.Zero(t, result.code, result.stderr)
 	assert.Equal(t, `Stack clustersweep in us-east-1
-  Mode            report, where no other setting overrides it
+  Mode            report
   Waiting checks  0
   Dead letters    1; see `+"`clustersweep dead-letters list --config "+config+" --stack clustersweep`"+`
   Unsent alerts   none

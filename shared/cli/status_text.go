@@ -46,7 +46,7 @@ func (a *app) writeDeployment(t *report.Text, d *deploymentStatus) {
 	}
 	t.Heading("Stack " + d.Stack + " in " + d.Region)
 	t.Columns(nil, [][]string{
-		{"  Mode", d.Mode + ", where no other setting overrides it"},
+		{"  Mode", d.Mode},
 		{"  Waiting checks", strconv.Itoa(d.WaitingChecks)},
 		{"  Dead letters", withAdvice(d.DeadLetters, "dead-letters", "list")},
 		{"  Unsent alerts", withAdvice(d.UndeliveredAlerts, "doctor")},
