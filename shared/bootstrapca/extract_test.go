@@ -154,7 +154,7 @@ func TestLimits(t *testing.T) {
 		"larger than the limit of 8 MiB":     strings.Repeat(" ", MaxFileSize+1),
 		"unpacks to more than the limit":     gzipped(strings.Repeat(" ", MaxFileSize+1)),
 		"deeper than the limit":              layered,
-		"limit of 64 KiB":                   "#!/bin/sh\n" + strings.Repeat("(", maxCodeSize),
+		"limit of 64 KiB":                    "#!/bin/sh\n" + strings.Repeat("(", maxCodeSize),
 		"more than the limit of 500":         strings.Repeat(catest.PEM(oldCA), maxCertificates+1),
 		"aliases repeat more than the limit": "&a {items: [*a]}",
 		"holds no CA":                        "#!/bin/sh\na=x\n" + strings.Repeat("a=$a$a\n", 100),

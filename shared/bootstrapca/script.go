@@ -40,7 +40,7 @@ func (s *search) readScript(text []byte) error {
 	if err != nil {
 		line := 1
 		if at, ok := errors.AsType[syntax.ParseError](err); ok {
-			line = int(at.Pos.Line()) //nolint:gosec // The size limit bounds it.
+			line = int(at.Pos.Line())
 		}
 		return yamlin.Errorf(line, "not a valid shell script")
 	}
@@ -127,5 +127,5 @@ func (s script) expand(parts []syntax.WordPart) string {
 }
 
 func lineOfNode(node syntax.Node) int {
-	return int(node.Pos().Line()) //nolint:gosec // The size limit bounds it.
+	return int(node.Pos().Line())
 }

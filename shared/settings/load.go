@@ -25,7 +25,7 @@ const (
 
 // Load reads a settings file. A missing one gives an error that wraps fs.ErrNotExist.
 func Load(path string) (*Settings, error) {
-	file, err := os.Open(path) //nolint:gosec // The user chooses the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the settings: %w", err)
 	}
