@@ -36,8 +36,11 @@ func (a *app) engines(ctx context.Context) ([]*engine.Engine, error) {
 		return nil, usagef("--role-name is for other accounts; name them with --accounts, or pass --accounts all")
 	}
 	home, err := a.engine(ctx)
-	if err != nil || len(a.flags.accounts) == 0 {
-		return []*engine.Engine{home}, err
+	if err != nil {
+		return nil, err
+	}
+	if len(a.flags.accounts) == 0 {
+		return []*engine.Engine{home}, a.mentionMembers(ctx, home)
 	}
 	accounts, err := a.selectAccounts(ctx, a.flags.accounts)
 	if err != nil {
@@ -53,6 +56,15 @@ func (a *app) engines(ctx context.Context) ([]*engine.Engine, error) {
 		engines[i].Progress = func(message string) { a.progress(account.ID + ": " + message) }
 	}
 	return engines, nil
+}
+
+// mentionMembers keeps one account's answer from being taken for a whole organization's.
+func (a *app) mentionMembers(ctx context.Context, home *engine.Engine) error {
+	member, err := home.Ledger.Members().Get(ctx, home.Reader.ID)
+	if member.Version != 0 {
+		a.notef("This is for account %s alone; `--accounts all` takes in the deployment's organization.", home.Reader.ID)
+	}
+	return err
 }
 
 // placedEngines is engines for a command that judges, and so must know each account's organizational units.

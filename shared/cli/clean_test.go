@@ -118,7 +118,8 @@ func TestInterruptionFinishesTheStepInHandAndSaysSo(t *testing.T) {
 	require.Positive(t, removed)
 	require.Less(t, removed, extra)
 	assert.Contains(t, result.stdout, "Result: "+report.Count(removed, "resource")+" removed")
-	assert.Equal(t, removed, strings.Count(result.stdout[strings.Index(result.stdout, "\ndone\n"):], "  remove "))
+	_, done, _ := strings.Cut(result.stdout, "\ndone\n")
+	assert.Equal(t, removed, strings.Count(done, "  remove "))
 	assert.Contains(t, result.stderr, "interrupted")
 }
 

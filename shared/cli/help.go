@@ -64,3 +64,22 @@ func flagRows(cmd *cobra.Command) (rows [][]string) {
 	})
 	return rows
 }
+
+// helpCommand replaces cobra's, which answers a mistyped command with the general help and exit 0.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [COMMAND]",
+		Short: "Show the help of a command",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, err := cmd.Root().Find(args)
+			if err != nil {
+				return usagef("%w", err)
+			}
+			if len(rest) > 0 {
+				return usagef("%w", unknownCommand(topic, rest[0]))
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}

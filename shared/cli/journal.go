@@ -53,7 +53,7 @@ func (a *app) readJournals(ctx context.Context, query journalQuery) (journals []
 		}
 	}
 	if query.run != "" && !runKnown {
-		return nil, usagef("this ledger has no run %q for the account; `%s` lists the runs, and --stack reaches a deployment's",
+		return nil, usagef("this ledger has no run %q for the account; `%s` lists the runs, and --stack and --accounts reach others",
 			query.run, a.commandLine("history"))
 	}
 	return journals, nil

@@ -48,6 +48,7 @@ account. It removes only what it can put back, and explains every decision.`,
 	}
 	describeCompletion(root, groups[len(groups)-1].title)
 	refuseUnknownSubcommands(root)
+	root.SetHelpCommand(helpCommand())
 	return root
 }
 

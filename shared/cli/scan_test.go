@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/sandbox"
 )
@@ -131,6 +132,7 @@ func TestAnUnknownProfileIsBadUsage(t *testing.T) {
 func TestBadUsageIsRefusedBeforeAWSIsAsked(t *testing.T) {
 	for line, message := range map[string]string{
 		"scna":                           "did you mean scan?",
+		"help scna":                      "did you mean scan?",
 		"check nothing":                  `unknown command "nothing"`,
 		"completion tcsh":                `unknown command "tcsh"`,
 		"scan --region us-east-1":        "did you mean --regions?",
@@ -217,6 +219,19 @@ func TestTheModeOfAUnitHoldsForTheAccountOfTheCredentials(t *testing.T) {
 	member.Before(sandbox.On("ListRoots", sandbox.Deny))
 	assert.Contains(t, u.expect(exitIncomplete, "clean", "--yes", "--config", config).stderr, "organizational unit")
 	assert.True(t, member.Exists(leak))
+}
+
+func TestADeploymentsRosterPlacesTheAccountAndTellsOfTheOthers(t *testing.T) {
+	stack := newOperatedStack(t)
+	leak := stack.account.Profile(leakedProfile)
+	for _, id := range []string{sandbox.AccountID, "210987654321"} {
+		require.NoError(t, stack.book.Members().Put(t.Context(), id, ledger.Member{ID: id, Units: []string{"ou-ab12-cdef3456"}}))
+	}
+	config := tempFile(t, "c.yaml", "accounts: {ou-ab12-cdef3456: {mode: report}}")
+	result := stack.expect(exitDone, "clean", "--yes", "--stack", "clustersweep", "--config", config)
+	assert.Contains(t, result.stderr, "Ledger: table ledger of the stack clustersweep")
+	assert.Contains(t, result.stderr, "--accounts all")
+	assert.True(t, stack.account.Exists(leak))
 }
 
 func TestExplain(t *testing.T) {

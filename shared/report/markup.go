@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -24,8 +25,8 @@ func el(tag string, children ...*html.Node) *html.Node {
 
 // with gives an element attributes, as names and values in turn.
 func with(node *html.Node, attributes ...string) *html.Node {
-	for i := 0; i < len(attributes); i += 2 {
-		node.Attr = append(node.Attr, html.Attribute{Key: attributes[i], Val: safetext.Line(attributes[i+1])})
+	for pair := range slices.Chunk(attributes, 2) {
+		node.Attr = append(node.Attr, html.Attribute{Key: pair[0], Val: safetext.Line(pair[1])})
 	}
 	return node
 }

@@ -18,7 +18,8 @@ const (
 	hostile = "=cmd|' /C calc'!A0</script><img src=x onerror=\"window.hacked=1\">\x1b[2J\u009b31m\r\nforged line\u202e;@SUM(1)"
 )
 
-func orphan(cluster string, kind snapshot.Kind, name string, status finding.Status, summary, fix string) finding.Finding {
+func orphan(kind snapshot.Kind, name string, status finding.Status, summary, fix string) finding.Finding {
+	const cluster = "poc1221-9q8l5"
 	f := finding.New(finding.Code("orphan/"+kind), finding.Resource{Type: string(kind), ID: "id-" + name, Name: name},
 		summary, "it belongs to "+cluster+" by its tags")
 	f.Account, f.Cluster, f.Status, f.Fix = account, cluster, status, fix
@@ -32,7 +33,7 @@ func deadCluster(id string) *verdict.Cluster {
 // sample has one of everything that a format must show.
 func sample() Report {
 	const left = "left behind by a dead cluster"
-	held := orphan("poc1221-9q8l5", snapshot.KindGroup, "poc1221-9q8l5-node", finding.Held,
+	held := orphan(snapshot.KindGroup, "poc1221-9q8l5-node", finding.Held,
 		"a protected group names it in a rule", "Remove that rule first.")
 	held.Region, held.HeldBy = "eu-west-1", []finding.Resource{{Type: "security-group", Name: "poc1221-9q8l5-lb"}, {Type: "network-interface", ID: "eni-1"}}
 	open := finding.New(finding.GroupOpenControlPort, finding.Resource{Type: "security-group", ID: "sg-1", Name: "prod-x7k2p-master"},
@@ -41,9 +42,9 @@ func sample() Report {
 	return Report{
 		Findings: []finding.Finding{
 			open, held,
-			orphan("poc1221-9q8l5", snapshot.KindRole, "poc1221-9q8l5-worker-role", finding.Removable, left, "`clustersweep clean --cluster poc1221-9q8l5`"),
-			orphan("poc1221-9q8l5", snapshot.KindProfile, "poc1221-9q8l5-bootstrap-profile", finding.Removable, left, "`clustersweep clean --cluster poc1221-9q8l5`"),
-			orphan("poc1221-9q8l5", snapshot.KindVolume, "data", finding.Reported, left+", but it could not be put back",
+			orphan(snapshot.KindRole, "poc1221-9q8l5-worker-role", finding.Removable, left, "`clustersweep clean --cluster poc1221-9q8l5`"),
+			orphan(snapshot.KindProfile, "poc1221-9q8l5-bootstrap-profile", finding.Removable, left, "`clustersweep clean --cluster poc1221-9q8l5`"),
+			orphan(snapshot.KindVolume, "data", finding.Reported, left+", but it could not be put back",
 				"aws ec2 delete-volume --volume-id vol-0123456789abcdef0 --region ap-southeast-2"),
 		},
 		Clusters: []*verdict.Cluster{

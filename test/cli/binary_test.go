@@ -84,7 +84,9 @@ func TestBinary(t *testing.T) {
 		assert.NotContains(t, string(piped), "\x1b")
 	})
 	t.Run("text follows the terminal's width", func(t *testing.T) {
-		lines := func(width uint16) int { return strings.Count(onTerminal(t, b.command(t, nil, "scan", "--help"), width), "\n") }
+		lines := func(width uint16) int {
+			return strings.Count(onTerminal(t, b.command(t, nil, "scan", "--help"), width), "\n")
+		}
 		assert.Greater(t, lines(60), lines(120))
 	})
 	t.Run("flag values are completed", func(t *testing.T) {
