@@ -143,7 +143,7 @@ func (r *repair) trafficHold(rule snapshot.Rule, add []snapshot.Rule) *hold {
 
 // installHold keeps the bootstrap rule until the cluster has run for the grace period and has no bootstrap machine.
 func (r *repair) installHold() *hold {
-	if h := r.gapHold(&snapshot.Resource{}, snapshot.Regions, snapshot.Instances); h != nil {
+	if h := r.gapHold(&r.group.Resource, snapshot.Instances); h != nil {
 		return h
 	}
 	waiting := &hold{status: finding.Waiting, fix: "It is revoked once the install is over; --grace sets how long that takes."}

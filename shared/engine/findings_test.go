@@ -135,3 +135,11 @@ func TestAClusterCheckCostsTheSameInAnyAccount(t *testing.T) {
 	}
 	t.Cleanup(func() { require.Equal(t, asked[0], asked[1]) })
 }
+
+func TestAProfileIsStillFoundAfterLosingTheRoleThatSuggestedIt(t *testing.T) {
+	w := newWorld(t)
+	role := w.Role("customer", sandbox.Shared(dead))
+	profile := w.Profile("custom", sandbox.Owned(dead), sandbox.Using(role))
+	w.scan()
+	w.cleansExactly(w.Change(profile, sandbox.Without(role)))
+}

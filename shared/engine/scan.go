@@ -40,17 +40,11 @@ type Request struct {
 
 // Scan reads and judges, and notes its sightings in the ledger. Failed reads are gaps, not errors.
 func (e *Engine) Scan(ctx context.Context, request Request) (*assess.Assessment, error) {
-	options := inventory.Options{Scope: request.Scope, Deep: request.Deep, Explain: request.Explain}
-	if request.Scope.Cluster != "" || request.Recall && !request.Policy.Settings.MayEnforce(e.account()) {
-		stored, err := e.Ledger.Recollections().Get(ctx, e.Reader.ID)
-		if err != nil {
-			return nil, err
-		}
-		options.Known = stored.Value
-		options.Known.Tagged = slices.DeleteFunc(options.Known.Tagged, func(p snapshot.Profile) bool {
-			return e.Clock.Now().Sub(p.TagsRead) >= recallFor
-		})
+	known, err := e.recall(ctx, request)
+	if err != nil {
+		return nil, err
 	}
+	options := inventory.Options{Scope: request.Scope, Deep: request.Deep, Explain: request.Explain, Known: known}
 	a, err := e.survey(ctx, options, request.Policy, request.OpenedBy)
 	if err != nil {
 		return nil, err
@@ -59,6 +53,20 @@ func (e *Engine) Scan(ctx context.Context, request Request) (*assess.Assessment,
 		err = e.recordAccountScan(ctx, a.Facts.Snapshot)
 	}
 	return a, err
+}
+
+// recall is what the request may take from earlier scans. Names only say where to look, so any scan may have them.
+func (e *Engine) recall(ctx context.Context, request Request) (snapshot.Recollection, error) {
+	if request.Scope.Group != "" {
+		return snapshot.Recollection{}, nil
+	}
+	stored, err := e.Ledger.Recollections().Get(ctx, e.Reader.ID)
+	known := stored.Value
+	if request.Scope.WholeAccount() && (!request.Recall || request.Policy.Settings.MayEnforce(e.account())) {
+		known.Tagged, known.Providers = nil, nil
+	}
+	known.Tagged = slices.DeleteFunc(known.Tagged, func(p snapshot.Profile) bool { return e.Clock.Now().Sub(p.TagsRead) >= recallFor })
+	return known, err
 }
 
 func (e *Engine) account() settings.Account { return settings.Account{ID: e.Reader.ID, Units: e.Units} }

@@ -71,8 +71,15 @@ func (h hints) within(name string) (found []string) {
 // wantingTags picks the profiles that suggest a cluster which is not known to be alive.
 func (r *reading) wantingTags(life verdict.Life) (wanted []*snapshot.Profile) {
 	hints := newHints(r.snapshot, r.Suspects)
+	// An interrupted cleanup may have taken out the role that was a profile's only hint.
+	remembered := map[string]bool{}
+	for cluster, names := range r.Known.ProfileNames {
+		for _, name := range names {
+			remembered[name] = remembered[name] || r.doubted(life, cluster)
+		}
+	}
 	for _, profile := range pointers(r.snapshot.Profiles) {
-		if r.Deep || strings.EqualFold(profile.Name, r.Explain) || profile.ID == r.Explain ||
+		if r.Deep || remembered[profile.Name] || strings.EqualFold(profile.Name, r.Explain) || profile.ID == r.Explain ||
 			slices.ContainsFunc(hints.of(profile), func(id string) bool { return r.doubted(life, id) }) {
 			wanted = append(wanted, profile)
 		}
