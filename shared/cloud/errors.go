@@ -67,7 +67,7 @@ func Explain(err error) Problem {
 		return Problem{action + " is still throttled after every retry", "try again later, or lower iam_concurrency"}
 	case code != "":
 		api, _ := errors.AsType[smithy.APIError](err)
-		return Problem{action + " failed with " + code + ": " + strings.TrimSuffix(api.ErrorMessage(), "."), "try again"}
+		return Problem{action + " failed with " + code + ": " + strings.TrimSuffix(api.ErrorMessage(), "."), "fix that cause, or try again if it is temporary"}
 	case errors.Is(err, context.Canceled):
 		return Problem{action + " was interrupted", "run it again"}
 	}

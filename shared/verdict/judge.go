@@ -21,11 +21,14 @@ type Case struct {
 	Grace    time.Duration
 }
 
-// Judge gives a verdict on every cluster that owns something or shows life, or was asked about by name.
+// Judge gives a verdict on every cluster that owns something or shows life, or is known to the ledger and was asked about by name.
 func Judge(c Case) Clusters {
 	all := observe(c.Snapshot)
 	for _, id := range c.Snapshot.Named() {
-		all.of(id)
+		_, reported := c.Memory.Reports[Key(id)]
+		if _, seen := c.Memory.Sightings[Key(id)]; reported || seen {
+			all.of(id)
+		}
 	}
 	c.attachGaps(all)
 	clusters := make(Clusters, len(all))
