@@ -141,9 +141,10 @@ func (p *proposal) reportOrphan(os orphans, o *orphan) {
 	}
 	if o.hold != nil {
 		f.Summary = o.hold.reason
-		if o.hold.status == finding.Reported {
+		switch o.hold.status {
+		case finding.Reported:
 			f.Fix = p.removalCommand(o.Resource)
-		} else if o.hold.status == finding.Protected {
+		case finding.Protected:
 			f.Fix = "clustersweep leaves it alone. To remove it yourself: " + safetext.Inline(p.removalCommand(o.Resource))
 		}
 		// What may still be wanted must not trip --fail-on.

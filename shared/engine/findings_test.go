@@ -105,16 +105,16 @@ func TestASecondSweepInReportModeAsksIAMATenth(t *testing.T) {
 	w.leaks(50)
 	w.request.Recall, w.request.Policy.Fallback = true, settings.Report
 	first := w.scan()
-	asked := w.calls("IAM")
+	asked := w.iamCalls()
 	w.Advance(time.Hour)
 	w.ForgetCalls()
 	require.Equal(t, first.Findings, w.scan().Findings)
-	require.LessOrEqual(t, w.calls("IAM")*10, asked)
+	require.LessOrEqual(t, w.iamCalls()*10, asked)
 
 	w.Advance(6 * time.Hour)
 	w.ForgetCalls()
 	w.scan()
-	require.Equal(t, asked, w.calls("IAM"))
+	require.Equal(t, asked, w.iamCalls())
 }
 
 func TestAClusterCheckCostsTheSameInAnyAccount(t *testing.T) {
@@ -130,7 +130,7 @@ func TestAClusterCheckCostsTheSameInAnyAccount(t *testing.T) {
 			w.request.Scope.Cluster = dead
 			w.ForgetCalls()
 			w.cleansExactly(w.leak(dead), role, remembered)
-			asked[i] = w.calls("IAM")
+			asked[i] = w.iamCalls()
 		})
 	}
 	t.Cleanup(func() { require.Equal(t, asked[0], asked[1]) })

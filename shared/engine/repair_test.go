@@ -147,7 +147,7 @@ func TestARuleThatKeepsComingBackIsLeftAfterTheSecondTime(t *testing.T) {
 		require.Equal(t, engine.Done, w.clean().Steps[0].Result)
 		w.Advance(10 * time.Minute)
 	}
-	require.Zero(t, w.calls("IAM"), "a group's check does not read the account")
+	require.Zero(t, w.iamCalls(), "a group's check does not read the account")
 	w.Ingress(group, "tcp/10250", sandbox.World)
 	f := w.findingOn(w.changesNothing().Findings, group)
 	require.Equal(t, finding.Held, f.Status)

@@ -111,7 +111,7 @@ func (e *Engine) restoreLane(ctx context.Context, restorer *remedy.Remedy, lane 
 			return err
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // After an interruption, each entry that was not reached says so itself.
 }
 
 func restore(ctx context.Context, restorer *remedy.Remedy, r *Restoration) {

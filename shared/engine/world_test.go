@@ -140,9 +140,9 @@ func (w *world) rules(group *sandbox.Resource) (inbound []string) {
 	return inbound
 }
 
-func (w *world) calls(service string) (count int) {
+func (w *world) iamCalls() (count int) {
 	for _, call := range w.Calls() {
-		if call.Service == service {
+		if call.Service == "IAM" {
 			count++
 		}
 	}

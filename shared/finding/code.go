@@ -10,6 +10,8 @@ import (
 type Code string
 
 // The codes; docs/findings.md has an entry for each.
+//
+//nolint:gosec // The credentials/ codes are no credentials.
 const (
 	OrphanInstanceProfile  Code = "orphan/instance-profile"
 	OrphanRole             Code = "orphan/role"

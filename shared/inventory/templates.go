@@ -80,7 +80,7 @@ func addVersion(template *snapshot.Template, found types.LaunchTemplateVersion) 
 		Number: aws.ToInt64(found.VersionNumber), Created: aws.ToTime(found.CreateTime), HasUserData: aws.ToString(data.UserData) != "",
 	}
 	if version.HasUserData {
-		version.CAs, _ = bootstrapca.EmbeddedCAs(*data.UserData) //nolint:errcheck // Most user data is somebody's own script; no verdict depends on it.
+		version.CAs, _ = bootstrapca.EmbeddedCAs(*data.UserData) // Most user data is somebody's own script; no verdict depends on it.
 	}
 	template.Versions = append(template.Versions, version)
 	if version.Created.After(template.Created) {
