@@ -9,6 +9,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BENCH ?= .
 OUT ?= cdk.out
+RUNS ?= 100000
+SEED ?= 1
 
 # The EC2 client takes minutes to compile, once for each set of compiler flags and platform.
 # So every target but race shares one set, and differs only in what it tells the linker.
@@ -35,7 +37,7 @@ FUNCTIONS := $(patsubst functions/%/main.go,%,$(wildcard functions/*/main.go))
 # The packages that start goroutines or are shared between them.
 CONCURRENT := $(addprefix ./shared/,$(addsuffix /...,cloud engine handlers inventory ledger remedy sandbox))
 
-.PHONY: help demo build install functions synth bootstrap deploy destroy test race e2e lint fmt bench dist clean
+.PHONY: help demo build install functions synth bootstrap deploy destroy test race e2e simulate guards lint fmt bench dist clean
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^##@/ { printf "\n%s\n", substr($$0, 5) } /^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -82,10 +84,17 @@ test: ## Run the tests, CDK assertions included (needs Go and Node)
 
 race: ## Run the race detector over the concurrent packages (needs a C compiler)
 	CGO_ENABLED=1 go test -race $(CONCURRENT)
+	CGO_ENABLED=1 go test -race ./test/simulation -runs 40
 
-e2e: $(CDK) $(EMULATOR) $(PYTHON) build ## Deploy to moto and run the function binaries (needs Linux, Node and micromamba)
-	$(MAKE) functions ARCH=$$(go env GOHOSTARCH)
-	E2E_CDK='$(CDK)' E2E_EMULATOR='$(EMULATOR)' E2E_PYTHON='$(PYTHON)' go test -tags e2e -count 1 -timeout 30m $(E2E_FLAGS) ./test/e2e
+e2e: $(CDK) $(EMULATOR) $(PYTHON) ## Deploy to moto and run the function binaries (needs Linux, Node, micromamba, Chromium)
+	E2E_EMULATOR='$(EMULATOR)' E2E_PYTHON='$(PYTHON)' go test -tags e2e -count 1 -timeout 30m $(E2E_FLAGS) ./test/e2e
+	go test -tags e2e -count 1 -run Browser ./shared/report
+
+simulate: ## Run RUNS random histories (default 100000) from SEED
+	go test ./test/simulation -v -run TestHistories -timeout 0 -runs $(RUNS) -seed $(SEED)
+
+guards: ## Remove each safety guard in turn, and see a test fail
+	go test ./test/guards -v -count 1 -timeout 0 -remove
 
 lint: $(LINT) ## Check style, formatting and the import rules
 	$(LINT) run ./...

@@ -118,7 +118,9 @@ func TestIAMItselfDeniesChangesToKeptResourcesAndOurOwnRoles(t *testing.T) {
 }
 
 func TestOnlyTheEnforcedCodesActionsAreGranted(t *testing.T) {
-	actions := only(t, changers(t, synth(t, "codes: {orphan/instance-profile: enforce}").templates[homeStack]))
+	s := synth(t, "codes: {orphan/instance-profile: enforce}")
+	assert.Contains(t, describeMode(s.Settings), "enforce for some")
+	actions := only(t, changers(t, s.templates[homeStack]))
 	assert.Contains(t, actions, "iam:DeleteInstanceProfile")
 	assert.NotRegexp(t, `ec2:|iam:DeleteRole`, strings.Join(actions, " "))
 }
@@ -152,9 +154,9 @@ accounts:
 }
 
 func TestTheBusAcceptsOnlyTheOrganization(t *testing.T) {
-	synth(t, "").assert(homeStack).ResourcePropertiesCountIs(new("AWS::Events::EventBus"), object(t, `{"Policy": {}}`), new(0.0))
-	synth(t, everything).assert(homeStack).HasResourceProperties(new("AWS::Events::EventBus"), object(t, `{"Policy": {"Statement": [{
-		"Action": "events:PutEvents", "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-abcdefghij"}}}]}}`))
+	synth(t, "").assert(homeStack).ResourceCountIs(new("AWS::Events::EventBusPolicy"), new(0.0))
+	synth(t, everything).assert(homeStack).AllResourcesProperties(new("AWS::Events::EventBusPolicy"), object(t, `{"Statement": {
+		"Action": "events:PutEvents", "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-abcdefghij"}}}}`))
 }
 
 func TestPlacement(t *testing.T) {

@@ -113,7 +113,8 @@ func newStack(scope constructs.Construct, deploy settings.Deploy, name string, p
 	stack := awscdk.NewStack(scope, &name, props)
 	for key, value := range deploy.Tags {
 		stack.AddStackTag(&key, &value)
-		awscdk.Tags_Of(stack).Add(&key, &value, nil)
+		// Not every release of CloudFormation's schema gives a dashboard tags.
+		awscdk.Tags_Of(stack).Add(&key, &value, &awscdk.TagProps{ExcludeResourceTypes: &[]*string{new("AWS::CloudWatch::Dashboard")}})
 	}
 	return stack
 }

@@ -146,6 +146,9 @@ func (h *home) environmentOf(f function) *map[string]*string {
 		deployment.EnvDeadLetters: h.deadLettersOf(f).QueueUrl(),
 		deployment.EnvTopic:       h.Topic.TopicArn(),
 		deployment.EnvBus:         h.busName(),
+		// The SDK allocates enough at start-up to set off several collections, at the default pace.
+		"GOGC":       new("400"),
+		"GOMEMLIMIT": new(fmt.Sprintf("%.0fMiB", f.memoryMB*3/4)),
 	}
 	if h.ChatTopic != nil {
 		environment[deployment.EnvChatTopic] = h.ChatTopic.TopicArn()

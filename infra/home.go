@@ -70,5 +70,14 @@ func (h *home) addOutputs() {
 	output(deployment.OutputWorkDeadLetters, h.workDeadLetters.QueueUrl())
 	output(deployment.OutputEventDeadLetters, h.eventDeadLetters.QueueUrl())
 	output(deployment.OutputForwardingRegions, new(strings.Join(h.regions, ",")))
-	output(deployment.OutputMode, new(string(cmp.Or(h.Settings.Mode, settings.Report))))
+	output(deployment.OutputMode, new(describeMode(h.Settings)))
+}
+
+// describeMode never says only report of a deployment that can change something.
+func describeMode(s *settings.Settings) string {
+	mode := cmp.Or(s.Mode, settings.Report)
+	if mode != settings.Enforce && len(enforcedAnywhere(s)) > 0 {
+		return string(mode) + ", with enforce for some accounts, codes or rules"
+	}
+	return string(mode)
 }

@@ -20,7 +20,7 @@ import (
 func (h *home) addBus() error {
 	h.Bus = awsevents.NewEventBus(h.Home, new("Bus"), &awsevents.EventBusProps{EventBusName: h.busName()})
 	if organization := h.Settings.Deploy.Organization; organization != nil {
-		resourceOf(h.Bus).AddPropertyOverride(new("Policy"), h.acceptOnly(organization.ID).ToJSON())
+		h.acceptOnly(organization.ID)
 	}
 
 	routes := constructs.NewConstruct(h.Home, new("Route"))
@@ -53,15 +53,17 @@ func (h *home) addBus() error {
 
 func (h *home) busName() *string { return new(deployment.BusName(h.name)) }
 
-func (h *home) acceptOnly(organization string) awsiam.PolicyDocument {
-	return awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{Statements: &[]awsiam.PolicyStatement{
-		awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-			Sid:        new("Organization"),
-			Principals: &[]awsiam.IPrincipal{awsiam.NewOrganizationPrincipal(&organization)},
-			Actions:    jsii.Strings("events:PutEvents"),
-			Resources:  jsii.Strings(busARN(h.Settings.Deploy, h.props.Region, *awscdk.Aws_ACCOUNT_ID())),
-		}),
-	}})
+// acceptOnly writes the resource by hand, since CDK's class for it prints a deprecation warning however it is used.
+func (h *home) acceptOnly(organization string) {
+	statement := awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Principals: &[]awsiam.IPrincipal{awsiam.NewOrganizationPrincipal(&organization)},
+		Actions:    jsii.Strings("events:PutEvents"),
+		Resources:  &[]*string{h.Bus.EventBusArn()},
+	})
+	awscdk.NewCfnResource(h.Home, new("BusPolicy"), &awscdk.CfnResourceProps{
+		Type:       new("AWS::Events::EventBusPolicy"),
+		Properties: &map[string]any{"EventBusName": h.busName(), "StatementId": "Organization", "Statement": statement.ToStatementJson()},
+	})
 }
 
 func allowRules(queue *string, rules []*string) awsiam.PolicyStatement {

@@ -26,3 +26,5 @@ jobs:
           node-version: 22
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+        env:
+          CHROMIUM: /usr/bin/google-chrome

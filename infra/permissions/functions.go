@@ -37,7 +37,7 @@ func needsOf(function string) needs {
 		deployment.ClusterDestroyed: {ledger: "GetItem Query PutItem", reads: actions("ec2", "DescribeInstances"), queuesWork: true},
 		deployment.GroupChanged:     {ledger: "GetItem Query PutItem DeleteItem", reads: groupReads(), queuesWork: true, alerts: true},
 		deployment.LaunchFailed:     {ledger: "GetItem Query PutItem DeleteItem", reads: launchReads(), queuesWork: true, alerts: true},
-		deployment.AccessDenied:     {ledger: "GetItem Query PutItem DeleteItem", alerts: true},
+		deployment.AccessDenied:     {ledger: "GetItem PutItem DeleteItem", alerts: true},
 		deployment.Schedule:         {ledger: "GetItem Query PutItem DeleteItem", queuesWork: true, alerts: true, discoversAccounts: true},
 		deployment.Remediate: {
 			ledger: "GetItem Query PutItem DeleteItem", reads: append(scanReads(), "cloudtrail:LookupEvents"), alerts: true, remediates: true,

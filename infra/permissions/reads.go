@@ -22,7 +22,7 @@ func scanReads() []string {
 		actions("iam", `GetAccountAuthorizationDetails GetAccountSummary ListOpenIDConnectProviders GetOpenIDConnectProvider
 			ListInstanceProfiles GetInstanceProfile ListInstanceProfileTags ListInstanceProfilesForRole
 			GetRole ListRolePolicies GetRolePolicy ListAttachedRolePolicies`),
-		actions("route53", "ListHostedZones ListTagsForResources"),
+		actions("route53", "ListHostedZones ListTagsForResource"),
 		actions("s3", "ListAllMyBuckets GetBucketTagging"),
 	)
 }
