@@ -115,6 +115,7 @@ func (r *Remedy) restoreGroups(ctx context.Context, change Change, restored *Res
 	}
 	for _, old := range change.Backup.Groups {
 		if err := r.recreateGroup(ctx, old, restored); err != nil {
+			r.missingGroups.Store(old.ID, true)
 			failures = errors.Join(failures, err)
 			rules = slices.DeleteFunc(rules, func(rule snapshot.Rule) bool { return rule.PeerGroup == old.ID })
 			continue
@@ -177,6 +178,10 @@ func unwantedDefaults(old snapshot.Group) (unwanted []snapshot.Rule) {
 func (r *Remedy) currentGroupID(ctx context.Context, region, id string) (string, error) {
 	if known, found := r.newGroupIDs.Load(id); found {
 		return fmt.Sprint(known), nil
+	}
+	// EC2 would accept the old id in a launch template, which then could never launch.
+	if _, missing := r.missingGroups.Load(id); missing {
+		return "", fmt.Errorf("it names group %s, which is not back yet", id)
 	}
 	copies, err := inventory.GroupsRestoredFrom(ctx, r.reader, region, id)
 	if err != nil {

@@ -39,6 +39,8 @@ type Remedy struct {
 	sleep           func(time.Duration)
 	// newGroupIDs maps the ids of removed groups to those of the groups restored in their place.
 	newGroupIDs sync.Map
+	// missingGroups holds the ids of removed groups that could not be restored.
+	missingGroups sync.Map
 }
 
 // New reads through reader and changes through changer, which may be the same.
