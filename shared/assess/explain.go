@@ -9,6 +9,9 @@ import (
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
+// Stays begins the summary of a resource that is not removed.
+const Stays = "stays: "
+
 // Explanation says why a cluster or a resource goes or stays.
 type Explanation struct {
 	// Resource is nil when the name is a cluster's.
@@ -58,22 +61,22 @@ func (j *judge) fate(r *snapshot.Resource, e Explanation) string {
 		if f.Code == code && f.Status == finding.Removable {
 			return "goes: " + f.Summary
 		} else if f.Code == code {
-			return "stays: " + f.Summary
+			return Stays + f.Summary
 		}
 	}
 	if h := j.protection(r, e.Clusters); h != nil {
-		return "stays: " + h.reason
+		return Stays + h.reason
 	}
 	for _, cluster := range e.Clusters {
 		if cluster.State == verdict.Alive {
-			return "stays: it belongs to the live cluster " + cluster.ID
+			return Stays + "it belongs to the live cluster " + cluster.ID
 		}
 	}
 	if len(e.Clusters) == 0 {
-		return "stays: no cluster owns it, and what has no owner is never removed"
+		return Stays + "no cluster owns it, and what has no owner is never removed"
 	}
 	if decision := j.mode(code); decision.Mode == settings.Off {
-		return "stays: " + decision.Source + " turns " + string(code) + " off"
+		return Stays + decision.Source + " turns " + string(code) + " off"
 	}
-	return "stays: its cluster is outside this run"
+	return Stays + "its cluster is outside this run"
 }

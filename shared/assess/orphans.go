@@ -30,14 +30,13 @@ type orphans struct {
 
 func (os orphans) goes(id string) bool { return os.byID[id] != nil && os.byID[id].hold == nil }
 
-// removableKinds lists what can be put back, with the sources that could show a use of it or protect it.
+// removableKinds lists what can be put back, with the sources that could show a use of it or protect it,
+// besides those that every verdict needs.
 var removableKinds = map[snapshot.Kind][]snapshot.Source{
-	snapshot.KindProfile:  {snapshot.Stacks, snapshot.Templates, snapshot.LaunchConfigs},
+	snapshot.KindProfile:  {snapshot.Stacks, snapshot.LaunchConfigs},
 	snapshot.KindRole:     {snapshot.Stacks},
-	snapshot.KindTemplate: {snapshot.Stacks, snapshot.Templates},
-	snapshot.KindGroup: {
-		snapshot.Stacks, snapshot.Templates, snapshot.LaunchConfigs, snapshot.Interfaces, snapshot.Rules, snapshot.GroupReferences,
-	},
+	snapshot.KindTemplate: {snapshot.Stacks},
+	snapshot.KindGroup:    {snapshot.Stacks, snapshot.LaunchConfigs, snapshot.Interfaces, snapshot.Rules, snapshot.GroupReferences},
 }
 
 func (p *proposal) findOrphans() orphans {

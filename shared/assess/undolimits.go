@@ -12,7 +12,7 @@ import (
 // Only these services' use of a role shows in the account at once; anybody else's can show hours late.
 var visibleServices = []string{"ec2.amazonaws.com", "ec2.amazonaws.com.cn", "eks.amazonaws.com"}
 
-// undoLimits holds, by id, every resource that could not be put back or was not read in full.
+// undoLimits holds, by id, every resource that could not be put back, was not read in full, or has a protected part.
 func (j *judge) undoLimits() map[string]*hold {
 	limits := map[string]*hold{}
 	for _, profile := range j.snapshot.Profiles {
@@ -29,6 +29,13 @@ func (j *judge) undoLimits() map[string]*hold {
 		for _, eni := range region.Interfaces {
 			if limits[eni.ID] = reportOnly(""); !eni.Loose {
 				limits[eni.ID] = stillAttached(eni.Instance, eni.Description)
+			}
+		}
+		for _, group := range region.Groups {
+			for _, rule := range group.Rules {
+				if h := j.ruleProtection(region.Name, rule); h != nil {
+					limits[group.ID] = &hold{status: h.status, reason: "its rule " + rule.ID + " is protected (" + h.reason + ")", fix: h.fix}
+				}
 			}
 		}
 		for _, template := range region.Templates {

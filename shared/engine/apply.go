@@ -28,6 +28,8 @@ type run struct {
 	remedy   *remedy.Remedy
 	rereader *rereader
 	limit    int
+	// refusedSize is the size of the smallest step that the cap had no room for.
+	refusedSize int
 	// removing gives the task that removes each resource, by id.
 	removing map[string]*task
 	// halt stops new steps from beginning, for the ledger's failure that it is given.
@@ -142,6 +144,12 @@ func (r *run) admit(ctx context.Context, step plan.Step) (Result, string) {
 	if ctx.Err() != nil {
 		return r.fail(ctx, nil)
 	}
+	if step.Size() > r.limit && r.limit > 0 {
+		return Skipped, fmt.Sprintf("it changes %d resources at once, so it needs `--max-changes` (max_changes) of at least that", step.Size())
+	}
+	if r.refusedSize > 0 && step.Size() >= r.refusedSize {
+		return Deferred, capReason(r.limit)
+	}
 	if r.outcome.Paused == nil {
 		paused, err := r.Ledger.Paused(ctx, r.Reader.ID)
 		if r.outcome.Paused = paused; err != nil {
@@ -162,7 +170,7 @@ func (r *run) admit(ctx context.Context, step plan.Step) (Result, string) {
 		return Skipped, c.objection
 	}
 	if err := r.Ledger.Reserve(ctx, r.Reader.ID, step.Size(), r.limit, r.Clock.Now()); errors.Is(err, ledger.ErrCapReached) {
-		r.outcome.CapReached = true
+		r.outcome.CapReached, r.refusedSize = true, step.Size()
 		return Deferred, capReason(r.limit)
 	} else if err != nil {
 		return r.fail(ctx, err)

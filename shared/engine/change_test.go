@@ -204,12 +204,18 @@ func TestTheCapHoldsAcrossRunsForAnHour(t *testing.T) {
 
 func TestTheCapIsReservedForAWholeStep(t *testing.T) {
 	w := newWorld(t)
-	w.settings.MaxChanges = 2
-	w.Add(snapshot.KindVolume, "dates-the-cluster", sandbox.Owned(dead))
+	w.settings.MaxChanges = 3
+	w.cleansExactly(w.leak(dead))
 	a, b := w.Group("a", sandbox.Owned(dead)), w.Group("b", sandbox.Owned(dead))
 	w.Ingress(a, "tcp/1", b.ID)
 	w.Ingress(w.Group("neighbour"), "tcp/1", a.ID)
+	w.settings.Grace = 0
 	require.True(t, w.changesNothing().CapReached)
+
+	w.settings.MaxChanges = 2
+	neverFits := w.changesNothing()
+	require.False(t, neverFits.CapReached, "waiting would not help, and it must not lead to a pause")
+	require.Contains(t, neverFits.Steps[0].Reason, "it changes 3 resources at once")
 }
 
 func TestTheCapIsSpentFirstOnWhatIsNearQuota(t *testing.T) {

@@ -225,6 +225,12 @@ func TestFaintSignsOfLifeOrActivity(t *testing.T) {
 			w.leak(dead)
 			return func() { w.Interface(sandbox.Using(w.Instance(), w.Group("node", sandbox.Owned(dead)))) }
 		},
+		"an old bastion in the group of an install": func(w *world) func() {
+			group := w.Group(other+"-controlplane", sandbox.CAPAOwned(other))
+			w.Ingress(group, "tcp/22", sandbox.World, sandbox.Described("Bootstrap SSH Access"))
+			machine := w.Instance(sandbox.Owned(other), sandbox.Using(group))
+			return func() { w.Change(machine, sandbox.Edit(func(r *sandbox.Resource) { r.Tags = nil })) }
+		},
 		"a template's new version": func(w *world) func() {
 			template := w.Template("nodes", sandbox.Owned(dead))
 			return func() { w.TemplateVersion(template, sandbox.Age(time.Minute)) }
@@ -276,4 +282,12 @@ func TestAClusterOutsideTheCheckIsUnknown(t *testing.T) {
 	w.Role("dated", sandbox.Owned(dead))
 	w.request.Policy.Clusters = []string{other}
 	require.Equal(t, verdict.Unknown, w.scan().Verdicts()[dead].State)
+}
+
+func TestASweepThatMayEnforceNoticesThatATagWasRemoved(t *testing.T) {
+	w := newWorld(t)
+	w.settings.Mode, w.request.Recall = settings.Enforce, true
+	profile := w.leak(dead, sandbox.Tags{"clustersweep:keep": ""})
+	w.changesNothing()
+	w.cleansExactly(w.Change(profile, sandbox.Edit(func(r *sandbox.Resource) { r.Tags = sandbox.Owned(dead) })))
 }

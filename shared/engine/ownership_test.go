@@ -104,6 +104,11 @@ func TestProtectedWhoeverOwnsIt(t *testing.T) {
 		"ROSA by tag":      func(w *world) *sandbox.Resource { return w.Role("r", owned, sandbox.Tags{"red-hat-managed": "true"}) },
 		"ROSA by name":     func(w *world) *sandbox.Resource { return w.Role("ManagedOpenShift-Worker-Role", owned) },
 		"clusterawsadm":    func(w *world) *sandbox.Resource { return w.Role("nodes.cluster-api-provider-aws.sigs.k8s.io", owned) },
+		"group with a kept rule": func(w *world) *sandbox.Resource {
+			group := w.Group("g", owned)
+			w.Ingress(group, "tcp/1", "10.0.0.0/8", sandbox.Tags{"clustersweep:keep": ""})
+			return group
+		},
 		"excluded by name": func(w *world) *sandbox.Resource {
 			w.settings.Exclude.Resources = []string{"audit-*"}
 			return w.Role("audit-role", owned)

@@ -73,7 +73,6 @@ func (e *Engine) account() settings.Account { return settings.Account{ID: e.Read
 
 // survey is a scan, and also the second reading before changes.
 func (e *Engine) survey(ctx context.Context, options inventory.Options, policy assess.Policy, openedBy string) (*assess.Assessment, error) {
-	account := e.Reader.ID
 	options.IgnoreRegions, options.Progress = policy.Settings.IgnoredRegionsFor(e.account()), e.Progress
 	if options.Focus = policy.Clusters; len(options.Focus) == 0 && policy.Rule != nil {
 		options.Focus = policy.Rule.Clusters
@@ -81,18 +80,24 @@ func (e *Engine) survey(ctx context.Context, options inventory.Options, policy a
 	facts := assess.Facts{Units: e.Units}
 	var err error
 	if options.Scope.Group == "" {
-		if facts.Memory, err = e.Ledger.Memory(ctx, account); err != nil {
+		if facts.Memory, err = e.Ledger.Memory(ctx, e.Reader.ID); err != nil {
 			return nil, err
 		}
 		options.Suspects = suspects(facts.Memory, e.Clock.Now())
 	}
 	facts.Snapshot = inventory.Read(ctx, e.Reader, e.Clock.Now(), options)
-	if err := ctx.Err(); err != nil {
-		return nil, fmt.Errorf("the scan was interrupted: %w", err)
-	}
 	if err := e.noteOpener(ctx, facts.Snapshot, openedBy); err != nil {
 		return nil, err
 	}
+	return e.judge(ctx, facts, policy)
+}
+
+// judge assesses a reading under the holds of this moment, and records what it saw.
+func (e *Engine) judge(ctx context.Context, facts assess.Facts, policy assess.Policy) (_ *assess.Assessment, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("the scan was interrupted: %w", err)
+	}
+	account := e.Reader.ID
 	if facts.Protections, err = e.protections(ctx); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/stretchr/testify/require"
 
+	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/sandbox"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
@@ -107,4 +108,21 @@ func TestUndoRestoresATemplateOnlyOnceItsGroupIsBack(t *testing.T) {
 	allow()
 	w.undo()
 	require.Equal(t, before, w.dump())
+}
+
+func TestARepairIsUndoneForGoodOnlyOnceItsGroupIsWhole(t *testing.T) {
+	w := newWorld(t)
+	group := w.openGroup()
+	w.Egress(group, "tcp/443", "10.0.0.0/8")
+	want := w.Describe(w.Current(group))
+	w.clean()
+	w.Remove(w.All(snapshot.KindInstance)...)
+	w.Advance(grace)
+	w.cleansExactly(group)
+
+	allow := w.Before(sandbox.On("AuthorizeSecurityGroupEgress", sandbox.Deny))
+	w.undo()
+	allow()
+	w.undo()
+	require.ElementsMatch(t, want, w.Describe(w.Find(snapshot.KindGroup, group.Name), owner.RestoredTag))
 }

@@ -36,6 +36,10 @@ var undoPhases = [][]plan.Action{
 // Undo protects the entries' clusters and puts back what the entries changed. Entries that are not
 // Undoable are passed over. It can be run again after an interruption. An error means that the ledger failed.
 func (e *Engine) Undo(ctx context.Context, entries []ledger.Entry) ([]Restoration, error) {
+	entries, err := e.Ledger.WithBeginnings(ctx, e.Reader.ID, entries)
+	if err != nil {
+		return nil, err
+	}
 	var all []Restoration
 	for _, entry := range slices.Backward(entries) {
 		if entry.Undoable() {

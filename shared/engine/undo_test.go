@@ -78,3 +78,19 @@ func TestUndoSaysWhatItCouldNotRestoreAndCanBeRepeated(t *testing.T) {
 	require.Empty(t, w.undo()[0].Problem)
 	require.Len(t, w.Find(snapshot.KindProfile, dead+"-worker-profile").Used(snapshot.KindRole), 1)
 }
+
+func TestUndoOfTheRunThatFinishedARemovalCoversTheOneThatBeganIt(t *testing.T) {
+	w := newWorld(t)
+	profile := w.leak(dead, sandbox.Using(w.Role("customer")))
+	before := w.dump()
+	allowDelete, allowRollback := w.Before(sandbox.On("DeleteInstanceProfile", sandbox.Deny)), w.Before(sandbox.On("AddRoleToInstanceProfile", sandbox.Deny))
+	w.clean()
+	allowDelete()
+	allowRollback()
+	w.Advance(grace)
+	w.cleansExactly(profile)
+
+	_, err := w.engine.Undo(t.Context(), w.journal()[1:])
+	require.NoError(t, err)
+	require.Equal(t, before, w.dump())
+}

@@ -198,7 +198,7 @@ func TestAGapHoldsBackWhatDependsOnIt(t *testing.T) {
 		"DescribeRegions": all, "DescribeInstances": all, "DescribeAutoScalingGroups": all, "DescribeFleets": all,
 		"DescribeSpotFleetRequests": all, "DescribeSpotInstanceRequests": all, "ListClusters": all, "ListStacks": all,
 		"ListInstanceProfiles": all, "GetAccountAuthorizationDetails": all, "DescribeSecurityGroups": all, "ListInstanceProfileTags": all,
-		"DescribeLaunchTemplateVersions":       {snapshot.KindProfile, snapshot.KindGroup, snapshot.KindTemplate},
+		"DescribeLaunchTemplateVersions":       all,
 		"DescribeLaunchConfigurations":         {snapshot.KindProfile, snapshot.KindGroup},
 		"DescribeNetworkInterfaces":            {snapshot.KindGroup},
 		"DescribeSecurityGroupRules":           {snapshot.KindGroup},

@@ -94,3 +94,22 @@ func TestARestoreThatFailsIsAlertedOnceAndTriedAgain(t *testing.T) {
 	assert.NotNil(t, w.aws.Find(snapshot.KindProfile, profile.Name))
 	assert.Len(t, w.emails(), 1)
 }
+
+func TestAProfileWhoseRoleWeRemovedIsLeftToAPerson(t *testing.T) {
+	w := newWorld(t, enforce)
+	role := w.aws.Role(infraID+"-worker-role", sandbox.Owned(infraID))
+	profile := w.aws.Profile(infraID+"-worker-profile", sandbox.Using(role))
+	w.wait(2 * time.Hour)
+	w.Inbox.Take()
+	w.aws.ForgetCalls()
+
+	w.askToRestore(snapshot.KindProfile, profile.Name)
+	assert.Empty(t, w.aws.Writes())
+	emails := w.emails()
+	require.Len(t, emails, 1)
+	assert.Contains(t, emails[0], role.Name)
+	assert.Contains(t, emails[0], "clustersweep undo "+w.journal()[0].Run)
+	holds, err := w.Ledger.Protections(w.aws.ID).All(t.Context())
+	require.NoError(t, err)
+	assert.Contains(t, holds, infraID)
+}

@@ -148,6 +148,10 @@ func (r *reading) readOneGroup(ctx context.Context) {
 			return region.instances(ctx, filter("tag-key", clusterKeys...))
 		}})
 	}
+	// A rule can be a stack's member without any tag to say so; that is worth asking only before a change.
+	if r.Previous != nil {
+		listings = append(listings, listing{snapshot.Stacks, region.stackMembers})
+	}
 	region.list(ctx, listings...)
 }
 

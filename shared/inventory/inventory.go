@@ -91,6 +91,21 @@ func Read(ctx context.Context, account *cloud.Account, now time.Time, options Op
 	return r.finish()
 }
 
+// RefreshLife returns a copy of a snapshot with its signs of life read anew.
+func RefreshLife(ctx context.Context, account *cloud.Account, now time.Time, old *snapshot.Snapshot) *snapshot.Snapshot {
+	r := newReading(account, now, Options{})
+	*r.snapshot = *old
+	r.snapshot.Taken, r.snapshot.Gaps = now, slices.Clone(old.Gaps)
+	r.snapshot.Regions = convert(old.Regions, func(region *snapshot.Region) *snapshot.Region {
+		fresh := *region
+		fresh.Instances = nil
+		fresh.Launchers = slices.DeleteFunc(slices.Clone(region.Launchers), func(l snapshot.Launcher) bool { return l.Kind != snapshot.KindLaunchConfig })
+		return &fresh
+	})
+	r.inEachRegion(func(region *regional) { region.list(ctx, region.lifeListings()...) })
+	return r.finish()
+}
+
 // Instances lists the instances of every enabled region.
 func Instances(ctx context.Context, account *cloud.Account, now time.Time) *snapshot.Snapshot {
 	r := newReading(account, now, Options{})
@@ -124,12 +139,12 @@ func (r *reading) readDetails(ctx context.Context, life verdict.Life, suspected 
 	}
 	together(
 		func() { r.readGlobalLeftovers(ctx, suspected) },
-		func() {
-			forEach(r.snapshot.Regions, len(r.snapshot.Regions), func(region *snapshot.Region) {
-				r.in(region).readDetails(ctx, life, suspected)
-			})
-		},
+		func() { r.inEachRegion(func(region *regional) { region.readDetails(ctx, life, suspected) }) },
 	)
+}
+
+func (r *reading) inEachRegion(read func(*regional)) {
+	forEach(r.snapshot.Regions, len(r.snapshot.Regions), func(region *snapshot.Region) { read(r.in(region)) })
 }
 
 func (r *reading) inEnabledRegions(ctx context.Context, read func(context.Context, *regional)) {
@@ -149,7 +164,7 @@ func (r *reading) inEnabledRegions(ctx context.Context, read func(context.Contex
 		r.record(finding.Gap{Source: string(snapshot.Regions), Reason: "no region is left to read", Fix: "Ignore fewer regions."})
 	}
 	r.Progress(fmt.Sprintf("Reading %d regions of account %s", len(r.snapshot.Regions), r.account.ID))
-	forEach(r.snapshot.Regions, len(r.snapshot.Regions), func(region *snapshot.Region) { read(ctx, r.in(region)) })
+	r.inEachRegion(func(region *regional) { read(ctx, region) })
 }
 
 // finish puts everything in a stable order, whichever listing answered first.

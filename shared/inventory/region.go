@@ -44,15 +44,21 @@ func (r *regional) list(ctx context.Context, listings ...listing) {
 	})
 }
 
+// lifeListings read what runs machines, or can start them.
+func (r *regional) lifeListings() []listing {
+	return []listing{
+		{snapshot.Instances, r.allInstances},
+		{snapshot.ScalingGroups, r.scalingGroups},
+		{snapshot.Fleets, r.fleets},
+		{snapshot.SpotFleets, r.spotFleets},
+		{snapshot.SpotRequests, r.spotRequests},
+		{snapshot.ControlPlanes, r.controlPlanes},
+	}
+}
+
 func (r *reading) readLife(ctx context.Context, region *regional) {
 	var rules []snapshot.Rule
-	region.list(ctx,
-		listing{snapshot.Instances, region.allInstances},
-		listing{snapshot.ScalingGroups, region.scalingGroups},
-		listing{snapshot.Fleets, region.fleets},
-		listing{snapshot.SpotFleets, region.spotFleets},
-		listing{snapshot.SpotRequests, region.spotRequests},
-		listing{snapshot.ControlPlanes, region.controlPlanes},
+	region.list(ctx, append(region.lifeListings(),
 		listing{snapshot.Templates, region.templates},
 		listing{snapshot.Groups, func(ctx context.Context) (err error) {
 			region.region.Groups, err = listGroups(ctx, r.account, region.region.Name)
@@ -62,7 +68,7 @@ func (r *reading) readLife(ctx context.Context, region *regional) {
 			rules, err = listRules(ctx, r.account, region.region.Name)
 			return err
 		}},
-	)
+	)...)
 	attachRules(region.region.Groups, rules)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
 // EntryState is how far a journalled step got.
@@ -59,6 +60,24 @@ func (l *Ledger) Record(ctx context.Context, entry Entry) error {
 func (l *Ledger) History(ctx context.Context, account string, since time.Time) ([]Entry, error) {
 	rows, err := l.Journal(account).List(ctx, TimeKey(since), "")
 	return values(rows), err
+}
+
+// WithBeginnings adds the earlier, unfinished removals of the entries' targets. What such an attempt
+// had already taken from a resource is in its entry alone.
+func (l *Ledger) WithBeginnings(ctx context.Context, account string, entries []Entry) ([]Entry, error) {
+	chosen, removed := map[string]bool{}, map[string]bool{}
+	for _, entry := range entries {
+		chosen[entry.Key()] = true
+		for _, target := range entry.Step.Targets {
+			removed[target.ID] = removed[target.ID] || entry.Undoable() && entry.Step.Action != plan.RepairRules
+		}
+	}
+	all, err := l.History(ctx, account, time.Time{})
+	beginnings := slices.DeleteFunc(all, func(e Entry) bool {
+		return chosen[e.Key()] || e.State != Started && e.State != Failed || e.Step.Action == plan.RepairRules ||
+			!slices.ContainsFunc(e.Step.Targets, func(target snapshot.Resource) bool { return removed[target.ID] })
+	})
+	return append(beginnings, entries...), err
 }
 
 func (l *Ledger) intentions(account string) Table[Entry] { return newTable[Entry](l, "would", account) }

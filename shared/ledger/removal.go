@@ -13,7 +13,7 @@ import (
 // RestoreWindow is how far back self-repair looks in the journal.
 const RestoreWindow = 30 * 24 * time.Hour
 
-// Removal finds the entry under which a profile or a group, given by name or id, was last removed.
+// Removal finds the entry under which a resource, given by name or id, was last removed.
 // It returns nil if there is none within the RestoreWindow, or if it has been put back.
 func (l *Ledger) Removal(ctx context.Context, account, region string, kind snapshot.Kind, name string, now time.Time) (*Entry, error) {
 	entries, err := l.History(ctx, account, now.Add(-RestoreWindow))
@@ -25,8 +25,7 @@ func (l *Ledger) Removal(ctx context.Context, account, region string, kind snaps
 			(target.ID == name || strings.EqualFold(target.Name, name))
 	}
 	for _, entry := range slices.Backward(entries) {
-		removes := entry.Step.Action == plan.RemoveProfile || entry.Step.Action == plan.RemoveGroups
-		if !removes || !slices.ContainsFunc(entry.Step.Targets, missing) {
+		if entry.Step.Action == plan.RepairRules || !slices.ContainsFunc(entry.Step.Targets, missing) {
 			continue
 		}
 		if entry.Undoable() {

@@ -98,6 +98,7 @@ func (r *Remedy) removeGroup(ctx context.Context, group snapshot.Resource, namin
 	if err == nil {
 		return nil
 	}
+	ctx = context.WithoutCancel(ctx) // The step's time may be what ran out.
 	var rollback error
 	for _, rule := range naming {
 		rollback = errors.Join(rollback, r.authorize(ctx, group.Region, rule))

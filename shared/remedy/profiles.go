@@ -34,6 +34,7 @@ func (r *Remedy) removeProfile(ctx context.Context, change Change) error {
 		return ignoring(cloud.IsNotFound, err)
 	})
 	if err != nil {
+		ctx = context.WithoutCancel(ctx) // The step's time may be what ran out.
 		return failed(err, r.addRoles(ctx, name, change.Backup.ProfileRoles))
 	}
 	return nil
@@ -48,12 +49,9 @@ func (r *Remedy) restoreProfile(ctx context.Context, change Change, restored *Re
 	if err == nil {
 		restored.NewIDs[old.ID] = aws.ToString(created.InstanceProfile.InstanceProfileId)
 	} else if alreadyExists(err) {
-		err = r.settling(cloud.IsNotFound, func() error {
+		err = r.adoptNamed(old, restored, func() (snapshot.Resource, error) {
 			existing, err := inventory.Profile(ctx, r.reader, old.Name)
-			if err != nil {
-				return err
-			}
-			return restored.adopt(old, existing.Resource)
+			return existing.Resource, err
 		})
 	}
 	if err != nil {

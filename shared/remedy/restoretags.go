@@ -8,6 +8,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
@@ -33,6 +34,17 @@ func (restored *Restored) adopt(old, existing snapshot.Resource) error {
 		restored.NewIDs[old.ID] = existing.ID
 	}
 	return nil
+}
+
+// adoptNamed is adopt for an IAM resource whose name is taken, though a read may not show it yet.
+func (r *Remedy) adoptNamed(old snapshot.Resource, restored *Restored, read func() (snapshot.Resource, error)) error {
+	return r.settling(cloud.IsNotFound, func() error {
+		existing, err := read()
+		if err != nil {
+			return err
+		}
+		return restored.adopt(old, existing)
+	})
 }
 
 func iamTags(tags snapshot.Tags) (list []iamtypes.Tag) {

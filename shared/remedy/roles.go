@@ -43,6 +43,7 @@ func (r *Remedy) removeRole(ctx context.Context, change Change) error {
 		})
 	}
 	if err != nil {
+		ctx = context.WithoutCancel(ctx) // The step's time may be what ran out.
 		return failed(err, r.putPolicies(ctx, name, taken))
 	}
 	return nil
@@ -81,12 +82,9 @@ func (r *Remedy) restoreRole(ctx context.Context, change Change, restored *Resto
 	if err == nil {
 		restored.NewIDs[old.ID] = aws.ToString(created.Role.RoleId)
 	} else if alreadyExists(err) {
-		err = r.settling(cloud.IsNotFound, func() error {
+		err = r.adoptNamed(old, restored, func() (snapshot.Resource, error) {
 			existing, err := inventory.Role(ctx, r.reader, old.Name)
-			if err != nil {
-				return err
-			}
-			return restored.adopt(old, existing.Resource)
+			return existing.Resource, err
 		})
 	}
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // LifeSources must all be read before any cluster can be dead: they show life, or date a cluster's quiet.
 var LifeSources = []snapshot.Source{
 	snapshot.Regions, snapshot.Instances, snapshot.ScalingGroups, snapshot.Fleets, snapshot.SpotFleets,
-	snapshot.SpotRequests, snapshot.ControlPlanes, snapshot.Profiles, snapshot.Roles, snapshot.Groups,
+	snapshot.SpotRequests, snapshot.ControlPlanes, snapshot.Templates, snapshot.Profiles, snapshot.Roles, snapshot.Groups,
 }
 
 // Sign is one sign of a cluster's life.
