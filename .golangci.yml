@@ -54,10 +54,10 @@ linters:
       rules:
         pure:
           files:
-            - "**/events/**"
-            - "**/shared/{assess,bootstrapca,deployment,destroylog,exposure,finding,owner,plan}/**"
-            - "**/shared/{report,safetext,settings,snapshot,textin,verdict,yamlin}/**"
-            - "**/shared/{alert,credentials,launch,ledger,work}/*.go"
+            - "${config-path}/events/**"
+            - "${config-path}/shared/{assess,bootstrapca,deployment,destroylog,exposure,finding,owner,plan}/**"
+            - "${config-path}/shared/{report,safetext,settings,snapshot,textin,verdict,yamlin}/**"
+            - "${config-path}/shared/{alert,credentials,launch,ledger,work}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/aws/aws-sdk-go-v2
@@ -67,24 +67,24 @@ linters:
             - pkg: github.com/clustersweep/clustersweep/shared/cloud
               desc: it brings in the SDK
         cdk:
-          files: ["$all", "!**/infra/**"]
+          files: ["$all", "!${config-path}/infra/**"]
           deny:
             - { pkg: github.com/aws/aws-cdk-go, desc: only infra/ imports CDK }
             - { pkg: github.com/aws/constructs-go, desc: only infra/ imports CDK }
             - { pkg: github.com/aws/jsii-runtime-go, desc: only infra/ imports CDK }
             - { pkg: github.com/cdklabs, desc: only infra/ imports CDK }
         sandbox:
-          files: ["$all", "!$test", "!**/shared/sandbox/**", "!**/shared/demo/**", "!**/test/**"]
+          files: ["$all", "!$test", "!${config-path}/shared/sandbox/**", "!${config-path}/shared/demo/**", "!${config-path}/test/**"]
           deny:
             - pkg: github.com/clustersweep/clustersweep/shared/sandbox
               desc: only the demo and the tests use the sandbox, so that no function links it
         demo:
-          files: ["$all", "!$test", "!**/shared/demo/**", "!**/shared/cli/**", "!**/test/**"]
+          files: ["$all", "!$test", "!${config-path}/shared/demo/**", "!${config-path}/shared/cli/**", "!${config-path}/test/**"]
           deny:
             - pkg: github.com/clustersweep/clustersweep/shared/demo
               desc: the demo links the sandbox, which no function may
         functions:
-          files: ["**/functions/**", "**/shared/handlers/**", "!$test"]
+          files: ["${config-path}/functions/**", "${config-path}/shared/handlers/**", "!$test"]
           deny:
             - pkg: github.com/clustersweep/clustersweep/shared/cli
               desc: the command line links the sandbox, which no function may

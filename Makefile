@@ -35,7 +35,7 @@ export CDK_DISABLE_VERSION_CHECK := true
 
 FUNCTIONS := $(patsubst functions/%/main.go,%,$(wildcard functions/*/main.go))
 # The packages that start goroutines or are shared between them.
-CONCURRENT := $(addprefix ./shared/,$(addsuffix /...,cloud engine handlers inventory ledger remedy sandbox))
+CONCURRENT := ./events/... $(addprefix ./shared/,$(addsuffix /...,alert cloud doctor engine handlers inventory launch ledger metrics org remedy sandbox))
 
 .PHONY: help demo build install functions synth bootstrap deploy destroy test race e2e simulate guards lint fmt bench dist clean
 
@@ -63,7 +63,7 @@ functions: ## Build dist/functions/NAME/bootstrap, for arm64 unless ARCH=amd64
 
 synth: functions $(CDK) ## Write the templates to cdk.out/; needs no credentials
 	rm -f '$(OUT)'/*.template.json
-	$(CDK) synth --no-notices --quiet --output '$(OUT)' --context arch=$(ARCH) $(if $(CONFIG),--context config='$(CONFIG)')
+	AWS_EC2_METADATA_DISABLED=true $(CDK) synth --no-notices --quiet --output '$(OUT)' --context arch=$(ARCH) $(if $(CONFIG),--context config='$(CONFIG)')
 
 bootstrap: synth ## Prepare the home region for CDK; needed once
 	source '$(OUT)/deployment.env'; $(CDK) bootstrap --no-notices --app '$(OUT)' "aws://*/$$AWS_REGION" $(CDK_FLAGS)

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/aws-cdk-go/awscdk/v2/cxapi"
+	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -179,32 +179,20 @@ func TestEveryRoleHasTheBoundaryPathAndTags(t *testing.T) {
 
 func TestCDKNagPasses(t *testing.T) {
 	enforcing := synth(t, "mode: enforce"+everything)
-	for _, s := range []synthesized{synth(t, ""), enforcing} {
-		assert.Empty(t, complaints(s.assembly))
+	stacks := []awscdk.Stack{synth(t, "").Home, enforcing.Home, enforcing.Forwarders["us-west-2"]}
+
+	access, changes := newMember(newApp(), enforcing.Settings, "eu-west-1", nil), newMember(newApp(), enforcing.Settings, "eu-west-1", nil)
+	require.NoError(t, access.addAccess())
+	changes.addChangeRole(placement{})
+	for _, m := range []member{access, changes} {
+		awscdk.Aspects_Of(m.stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
+		stacks = append(stacks, m.stack)
 	}
-
-	app := newApp()
-	m := newMember(app, enforcing.Settings, "eu-west-1", nil)
-	require.NoError(t, m.addAccess())
-	awscdk.Aspects_Of(app).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
-	assert.Empty(t, complaints(app.Synth(nil)))
-
-	app = newApp()
-	newMember(app, enforcing.Settings, "eu-west-1", nil).addChangeRole(placement{})
-	awscdk.Aspects_Of(app).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
-	assert.Empty(t, complaints(app.Synth(nil)))
-}
-
-func complaints(assembly cxapi.CloudAssembly) []string {
-	var found []string
-	for _, stack := range *assembly.Stacks() {
-		for _, message := range *stack.Messages() {
-			if message.Level != cxapi.SynthesisMessageLevel_INFO {
-				found = append(found, *message.Id+": "+message.Entry.Data.(string))
-			}
-		}
+	for _, stack := range stacks {
+		annotations := assertions.Annotations_FromStack(stack)
+		annotations.HasNoError(new("*"), assertions.Match_AnyValue())
+		annotations.HasNoWarning(new("*"), assertions.Match_AnyValue())
 	}
-	return found
 }
 
 func TestBadInputIsRefusedWithItsCause(t *testing.T) {
