@@ -12,6 +12,8 @@ type cause struct {
 	code finding.Code
 	// It is recognised by an error code, in which * stands for anything, or by a lower-case phrase of the message.
 	errorCodes, phrases []string
+	// also, if set, lists words of which one must come with the phrase.
+	also []string
 	// anyCall is set if calls other than launches fail like this too.
 	anyCall bool
 	// regional is set if it befalls a whole region of an account, whichever cluster launches.
@@ -37,7 +39,7 @@ var causes = []*cause{
 	},
 	{
 		code: finding.LaunchGroupNotFound, errorCodes: []string{"InvalidGroup.NotFound", "InvalidSecurityGroupI[Dd].NotFound"},
-		phrases: []string{"the security group '"}, anyCall: true,
+		phrases: []string{"the security group '", "the security group id '", "the securitygroup id '", "security group does not exist"}, anyCall: true,
 		subject: groupOf, needs: NeedSubnet | NeedGroups | NeedClusterGroups, explain: explainMissingGroup,
 	},
 	{
@@ -56,11 +58,11 @@ var causes = []*cause{
 	},
 	{
 		code: finding.LaunchVolumeTypeNotInZone, errorCodes: []string{"VolumeTypeNotAvailableInZone"},
-		phrases: []string{"requested volume type"}, anyCall: true,
+		phrases: []string{"volume type", "specified zone does not support"}, also: []string{"zone", "not available"}, anyCall: true,
 		subject: volumeTypeOf, needs: NeedSubnet | NeedZones, explain: explainVolumeType,
 	},
 	{
-		code: finding.LaunchTypeNotInZone, phrases: []string{"not supported in your requested availability zone"},
+		code: finding.LaunchTypeNotInZone, phrases: []string{"not supported in your requested availability zone", "not supported in the requested availability zone"},
 		subject: instanceTypeOf, needs: NeedSubnet | NeedZones | NeedOfferings, explain: explainInstanceType,
 	},
 	{
@@ -70,7 +72,7 @@ var causes = []*cause{
 	},
 	{
 		code: finding.LaunchCapacity, errorCodes: []string{"Insufficient*Capacity*", "UnfulfillableCapacity", "ReservationCapacityExceeded", "SpotMaxPriceTooLow"},
-		phrases:  []string{"do not have sufficient", "insufficient capacity", "no spot capacity", "unable to fulfill capacity"},
+		phrases:  []string{"do not have sufficient", "insufficient capacity", "no spot capacity", "unable to fulfill capacity", "not enough capacity", "spot request price"},
 		regional: true, subject: regionOf, explain: explainCapacity,
 	},
 	{
@@ -84,7 +86,7 @@ var causes = []*cause{
 		regional: true, subject: regionOf, explain: explainQuota,
 	},
 	{
-		code: finding.LaunchQuota, errorCodes: []string{"*LimitExceeded"}, anyCall: true,
+		code: finding.LaunchQuota, errorCodes: []string{"*LimitExceeded"}, phrases: []string{"you have exceeded your maximum"}, anyCall: true,
 		regional: true, subject: regionOf, explain: explainQuota,
 	},
 	{
@@ -95,11 +97,15 @@ var causes = []*cause{
 
 var (
 	kmsCause = cause{
-		code: finding.LaunchKMS, errorCodes: []string{"InvalidKMSKey.*"}, phrases: []string{"kms key", "client error on launch"},
+		code: finding.LaunchKMS, errorCodes: []string{"InvalidKMSKey.*", "KMS*"}, phrases: []string{"kms key", "kmskeyid", "client error on launch"},
 		anyCall: true, subject: keyOf, explain: explainKMS,
 	}
 	unknownCause = cause{code: finding.LaunchUnknown, anyCall: true, subject: errorOf, explain: explainUnknown}
 )
+
+func (c *cause) isWordedAs(lowerMessage string) bool {
+	return containsAny(lowerMessage, c.phrases) && (c.also == nil || containsAny(lowerMessage, c.also))
+}
 
 func causeOf(errorCode, lowerMessage string) *cause {
 	isCode := func(pattern string) bool {
@@ -107,7 +113,7 @@ func causeOf(errorCode, lowerMessage string) *cause {
 		return err == nil && matched
 	}
 	for _, c := range causes {
-		if errorCode != "" && slices.ContainsFunc(c.errorCodes, isCode) || containsAny(lowerMessage, c.phrases) {
+		if errorCode != "" && slices.ContainsFunc(c.errorCodes, isCode) || c.isWordedAs(lowerMessage) {
 			return c
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/safetext"
@@ -29,7 +28,7 @@ func (c *Case) Finding(facts Facts) finding.Finding {
 	if c.Passing(facts.Profile.Created) {
 		f.Severity, f.Status = finding.Info, finding.Waiting
 	} else if removal := facts.Removal; removal.Undo != "" {
-		f.Evidence = append(f.Evidence, "clustersweep removed it at "+moment(removal.At))
+		f.Evidence = append(f.Evidence, "clustersweep removed it at "+finding.Moment(removal.At))
 		f.Fix = "put it back with " + code(removal.Undo) + "; a deployment in enforce mode does so by itself"
 	}
 	return f
@@ -53,16 +52,15 @@ func (c *Case) launcher() string {
 }
 
 func (c *Case) period() string {
+	first, last := finding.Moment(c.First), finding.Moment(c.Time)
 	switch {
 	case c.Time.IsZero():
 		return ""
-	case c.First.Equal(c.Time):
-		return "at " + moment(c.Time)
+	case first == last:
+		return "at " + last
 	}
-	return "from " + moment(c.First) + " to " + moment(c.Time)
+	return "from " + first + " to " + last
 }
-
-func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // phrase is empty if its subject is unknown.
 func phrase(lead, subject string) string {

@@ -3,12 +3,13 @@ package launch
 import (
 	"cmp"
 
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
 func explainMissingProfile(c *Case, facts Facts) advice {
 	profile, name := facts.Profile, cmp.Or(c.Profile, "NAME")
-	created := []string{profile.ARN + " was created at " + moment(profile.Created)}
+	created := []string{profile.ARN + " was created at " + finding.Moment(profile.Created)}
 	switch {
 	case facts.Read&NeedProfile == 0:
 		return advice{

@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/clustersweep/clustersweep/events"
 )
 
 const (
@@ -29,12 +28,23 @@ var leads = []string{
 	"error launching source instance: ",
 }
 
+// hints speak of a launch without leading to its error, so they count only beside an error from AWS.
+var hints = []string{
+	"runinstances", "createfleet", "run instance", "create instance", "creating instance", "launch instance", "launching instance",
+	"create awsmachine instance",
+}
+
+const (
+	v1Trailer = "status code: "
+	v2Prefix  = "api error "
+)
+
 const errorCodePattern = `((?:Client\.|Server\.)?(?:Unsupported|Throttling|[A-Z][a-z]+[A-Z][A-Za-z]+)(?:\.[A-Za-z]+)*)`
 
 var (
 	codedError   = regexp.MustCompile(`\b` + errorCodePattern + `: `)
 	cliError     = regexp.MustCompile(`An error occurred \(([\w.]+)\) when calling the \w+ operation[^:]*: `)
-	v2Error      = regexp.MustCompile(`api error ([\w.]+): `)
+	v2Error      = regexp.MustCompile(v2Prefix + `([\w.]+): `)
 	messageEnd   = regexp.MustCompile(`"| > |\s*status code: \d| \(aws-error-code|; ` + errorCodePattern + `: `)
 	requestID    = regexp.MustCompile(`(?i)request[ -]?id[:=] ?([0-9a-f-]{36})`)
 	loggedTime   = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)`)
@@ -74,11 +84,9 @@ func ReadLog(text io.Reader, found func(...Failure)) error {
 
 func mayTellOfFailure(line string) bool {
 	lower := strings.ToLower(line)
-	errorCode, _, coded := strings.Cut(line, ": ")
-	if !coded || strings.Contains(errorCode, " ") {
-		errorCode = ""
-	}
-	return containsAny(lower, leads) || causeOf(events.BareErrorCode(errorCode), lower) != &unknownCause
+	opening, _, coded := strings.Cut(strings.TrimPrefix(line, v2Prefix), ": ")
+	beginsWithCode := coded && !strings.Contains(opening, " ") && codedError.MatchString(opening+": ")
+	return beginsWithCode || containsAny(lower, leads) || containsAny(lower, hints) || causeOf("", lower) != &unknownCause
 }
 
 // continues reports whether a line belongs to the open entry: the SDK, klog and YAML indent the rest of a long error.
@@ -87,7 +95,7 @@ func continues(open []string, line string, suspect bool) bool {
 	switch {
 	case len(open) == maxEntryLines || suspect && containsAny(strings.ToLower(line), leads):
 		return false
-	case strings.Contains(line, "status code: ") && !suspect, strings.HasPrefix(line, " >"):
+	case strings.Contains(line, v1Trailer) && !suspect, strings.HasPrefix(line, " >"):
 		return true
 	}
 	return rest != "" && indent(line) > indent(open[0])
@@ -109,15 +117,22 @@ func fromEntry(lines []string) []Failure {
 	var before string
 	before, f.ErrorCode, f.Message = splitError(entry, start)
 	failures := f.classified()
-	if len(failures) == 0 || isLaunch {
-		return failures
-	}
-	// With no word of a launch, an error counts if only launches give it, or if it was pasted by itself.
-	alone := before == "" && f.ErrorCode != "" || failures[0].Action == "ec2:"+runInstances
-	if cause := failures[0].cause; cause != &unknownCause && (!cause.anyCall || alone) && !containsAny(entry, []string{"operation error ", "when calling the "}) {
+	if len(failures) == 0 || isLaunch || countsWithoutLead(&failures[0], before, entry) {
 		return failures
 	}
 	return nil
+}
+
+// countsWithoutLead takes an error that only launches give, one that follows a hint, and one that was pasted by itself.
+func countsWithoutLead(f *Failure, before, entry string) bool {
+	if containsAny(entry, []string{"operation error ", "when calling the "}) {
+		return false // It names another call.
+	}
+	placed := f.ErrorCode != "" && (before == "" || containsAny(strings.ToLower(before), hints)) || f.Action == "ec2:"+runInstances
+	if f.cause == &unknownCause {
+		return placed && containsAny(entry, []string{v1Trailer, v2Prefix})
+	}
+	return placed || !f.cause.anyCall
 }
 
 // errorStart is the offset behind the entry's last word of a launch.
@@ -144,8 +159,10 @@ func splitError(entry string, start int) (before, errorCode, message string) {
 			return entry[:match[0]], entry[match[2]:match[3]], untilEnd(entry[match[1]:])
 		}
 	}
-	if match := codedError.FindStringSubmatchIndex(message); match != nil && (start == 0 || !strings.Contains(message[:match[0]], `"`)) {
-		return before + message[:match[0]], message[match[2]:match[3]], untilEnd(message[match[1]:])
+	for _, match := range codedError.FindAllStringSubmatchIndex(message, 2) {
+		if code := message[match[2]:match[3]]; !slices.Contains(Calls(), code) && (start == 0 || !strings.Contains(message[:match[0]], `"`)) {
+			return before + message[:match[0]], code, untilEnd(message[match[1]:])
+		}
 	}
 	if start == 0 {
 		return "", "", quotedPhrase(entry)

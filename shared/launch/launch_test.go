@@ -91,6 +91,19 @@ func TestEveryLaunchCodeHasAnErrorThatGivesIt(t *testing.T) {
 	}
 }
 
+func TestOtherWordingsNeedNoErrorCode(t *testing.T) {
+	for message, want := range map[string]finding.Code{
+		"The security group ID 'sg-0ab1' does not exist":                                  finding.LaunchGroupNotFound,
+		"The volume type gp3 is not supported in your requested Availability Zone (a-1b)": finding.LaunchVolumeTypeNotInZone,
+		"The parameter iops is not supported for the volume type gp2":                     finding.LaunchUnknown,
+		"Your Spot request price of 0.01 is lower than the minimum":                       finding.LaunchCapacity,
+		"You have exceeded your maximum gp3 storage limit of 50 TiB in this region.":      finding.LaunchQuota,
+		"Invalid KmsKeyId arn:aws:kms:us-east-1:123456789012:key/1":                       finding.LaunchKMS,
+	} {
+		assert.Equal(t, want, causeOf("", strings.ToLower(message)).code, message)
+	}
+}
+
 func TestWhatIsNoFailureIsSilent(t *testing.T) {
 	probe := failedRun("1", "shop", awsError{"UnauthorizedOperation", "You are not authorized to perform this operation."})
 	probe.Request = json.RawMessage(`{"dryRun":true}`)
