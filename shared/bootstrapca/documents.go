@@ -1,11 +1,15 @@
 package bootstrapca
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/clustersweep/clustersweep/shared/safetext"
 	"github.com/clustersweep/clustersweep/shared/yamlin"
 )
 
@@ -45,16 +49,45 @@ func (s *search) readDocument(document yamlin.Node) error {
 		return s.readIgnition(document)
 	case has("ConfigServer"):
 		return s.readCAField(document.Get("ConfigServer", "CACertificates"), "kOps ConfigServer")
-	case has("write_files"):
-		return each(document.List("write_files"), func(file yamlin.Node) error {
-			return s.readField(file.Get("content"), "cloud-config file "+file.Text("path"))
-		})
-	case has("LaunchTemplateVersions"):
-		return each(document.List("LaunchTemplateVersions"), func(version yamlin.Node) error {
-			return s.readField(version.Get("LaunchTemplateData", "UserData"), "template version "+version.Text("VersionNumber"))
+	case has("write_files"), has("runcmd"):
+		return s.readCloudConfig(document)
+	}
+	return s.readCLIOutput(document)
+}
+
+func (s *search) readCloudConfig(config yamlin.Node) error {
+	err := each(config.List("write_files"), func(file yamlin.Node) error {
+		return s.readField(file.Get("content"), "cloud-config file "+file.Text("path"))
+	})
+	if err != nil {
+		return err
+	}
+	// cloud-init runs the commands as one script. Each is a line, or a list of words.
+	lines := []string{"#!/bin/sh"}
+	for _, command := range config.List("runcmd") {
+		lines = append(lines, cmp.Or(command.Text(), safetext.Command(command.Texts()...)))
+	}
+	return s.readPart(config.Get("runcmd").Line, "cloud-config runcmd", []byte(strings.Join(lines, "\n")))
+}
+
+// readCLIOutput reads the user data in what the AWS CLI prints, which is one quoted string after --query.
+func (s *search) readCLIOutput(output yamlin.Node) error {
+	err := each(output.List("LaunchTemplateVersions"), func(version yamlin.Node) error {
+		return s.readField(version.Get("LaunchTemplateData", "UserData"), "template version "+version.Text("VersionNumber"))
+	})
+	if err == nil {
+		err = each(output.List("LaunchConfigurations"), func(configuration yamlin.Node) error {
+			return s.readField(configuration.Get("UserData"), "launch configuration "+configuration.Text("LaunchConfigurationName"))
 		})
 	}
-	return s.readField(document.Get("UserData", "Value"), "user data")
+	if err != nil {
+		return err
+	}
+	fields := []yamlin.Node{output.Get("UserData", "Value"), output.Get("LaunchTemplateData", "UserData")}
+	if output.Style == yaml.DoubleQuotedStyle {
+		fields = append(fields, output)
+	}
+	return each(fields, func(field yamlin.Node) error { return s.readField(field, "user data") })
 }
 
 func (s *search) readField(field yamlin.Node, part string) error {

@@ -105,12 +105,17 @@ func (s *search) read(data []byte) error {
 		return nil // Wrapped content may be anything, and need not be well-formed to be of no interest.
 	case bytes.HasPrefix(start, []byte("<powershell>")):
 		return s.readPowerShell(text)
-	case looksLikeScript.Match(start) && !bytes.HasPrefix(start, []byte("#cloud-config")):
+	case isScript(start):
 		return s.readScript(text)
 	case looksLikeTOML.Match(start) && !bytes.HasPrefix(start, []byte("apiVersion:")):
 		return s.readBottlerocket(text)
 	}
 	return s.readDocuments(text)
+}
+
+func isScript(text []byte) bool {
+	return looksLikeScript.Match(text) && !bytes.HasPrefix(text, []byte("#cloud-config")) ||
+		bytes.Contains(text, []byte(caFlag)) && !looksLikeConfig.Match(text)
 }
 
 // isPEM allows for the remarks that openssl and people put around the blocks.

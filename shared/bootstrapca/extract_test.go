@@ -57,19 +57,24 @@ var nodeConfig = fill("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec
 // holders each hold the old CA once, for the server under which they are listed.
 var holders = map[Server]map[string]string{
 	API: {
-		"kubeconfig":         catest.Kubeconfig(oldCA),
-		"kubeconfig, CRLF":   "\ufeff" + strings.ReplaceAll(catest.Kubeconfig(oldCA), "\n", "\r\n"),
-		"current context":    strings.Replace(catest.Kubeconfig(oldCA), "clusters:\n", fill("clusters:\n- {name: b, cluster: {certificate-authority-data: @OTHER@}}\n"), 1),
-		"script":             catest.EKSScript(oldCA),
-		"script, CRLF":       strings.ReplaceAll(catest.EKSScript(oldCA), "\n", "\r\n"),
-		"script, gzip":       gzipped(catest.EKSScript(oldCA)),
-		"script, variable":   fill("#!/bin/bash\n# B64_CLUSTER_CA=@OTHER@\nB64_CLUSTER_CA=@CA@\n/etc/eks/bootstrap.sh c --b64-cluster-ca $B64_CLUSTER_CA"),
-		"script, any name":   fill("#!/bin/bash\nexport X=\"@CA@\"\nif true; then /etc/eks/bootstrap.sh c --b64-cluster-ca=\"${X}\"; fi"),
-		"PowerShell":         fill("<powershell>\n& $EKSBootstrapScriptFile -EKSClusterName 'c' -Base64ClusterCA '@CA@'\n</powershell>"),
-		"NodeConfig":         nodeConfig,
-		"Bottlerocket":       fill("[settings]\n[settings.kubernetes]\ncluster-certificate = '@CA@'\nbootstrap-token = '@TOKEN@'\n"),
-		"Bottlerocket, dots": fill(`settings.kubernetes.cluster-certificate = "@CA@"`),
-		"MIME":               multipartOf("//", "Content-Type: text/plain\n\n{ not: [yaml", "Content-Type: application/node.eks.aws\n\n"+nodeConfig),
+		"kubeconfig":             catest.Kubeconfig(oldCA),
+		"kubeconfig, CRLF":       "\ufeff" + strings.ReplaceAll(catest.Kubeconfig(oldCA), "\n", "\r\n"),
+		"current context":        strings.Replace(catest.Kubeconfig(oldCA), "clusters:\n", fill("clusters:\n- {name: b, cluster: {certificate-authority-data: @OTHER@}}\n"), 1),
+		"script":                 catest.EKSScript(oldCA),
+		"script, CRLF":           strings.ReplaceAll(catest.EKSScript(oldCA), "\n", "\r\n"),
+		"script, gzip":           gzipped(catest.EKSScript(oldCA)),
+		"script, variable":       fill("#!/bin/bash\n# B64_CLUSTER_CA=@OTHER@\nB64_CLUSTER_CA=@CA@\n/etc/eks/bootstrap.sh c --b64-cluster-ca $B64_CLUSTER_CA"),
+		"script, any name":       fill("#!/bin/bash\nexport X=\"@CA@\"\nif true; then /etc/eks/bootstrap.sh c --b64-cluster-ca=\"${X}\"; fi"),
+		"script, no #! line":     fill("set -ex\nX=@CA@\n  sudo /etc/eks/bootstrap.sh c --b64-cluster-ca $X"),
+		"runcmd":                 fill("#cloud-config\nruncmd:\n- X=@CA@\n- /etc/eks/bootstrap.sh c --b64-cluster-ca $X"),
+		"runcmd, words":          fill("#cloud-config\nwrite_files: []\nruncmd:\n- [/etc/eks/bootstrap.sh, c, --b64-cluster-ca, @CA@]"),
+		"AWS CLI, one template":  `{"LaunchTemplateData": {"UserData": "` + base64d(nodeConfig) + `"}}`,
+		"AWS CLI, configuration": `{"LaunchConfigurations": [{"UserData": "` + base64d(nodeConfig) + `"}]}`,
+		"PowerShell":             fill("<powershell>\n& $EKSBootstrapScriptFile -EKSClusterName 'c' -Base64ClusterCA '@CA@'\n</powershell>"),
+		"NodeConfig":             nodeConfig,
+		"Bottlerocket":           fill("[settings]\n[settings.kubernetes]\ncluster-certificate = '@CA@'\nbootstrap-token = '@TOKEN@'\n"),
+		"Bottlerocket, dots":     fill(`settings.kubernetes.cluster-certificate = "@CA@"`),
+		"MIME":                   multipartOf("//", "Content-Type: text/plain\n\n{ not: [yaml", "Content-Type: application/node.eks.aws\n\n"+nodeConfig),
 		"MIME, nested": multipartOf("outer", multipartOf("inner",
 			"Content-Type: application/x-gzip\nContent-Transfer-Encoding: base64\n\n"+base64d(gzipped(catest.EKSScript(oldCA))))),
 		"eksctl": gzipped("#cloud-config\nwrite_files:\n  - path: /proxy.pem\n    content: |\n" + indented(catest.PEM(newCA)) +
@@ -100,6 +105,12 @@ func TestEveryFormatGivesItsCA(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestUserDataThatAQuerySelected(t *testing.T) {
+	bundles, err := Extract("query.json", []byte(`"`+base64d(nodeConfig)+`"`+"\n"))
+	require.NoError(t, err)
+	assert.Equal(t, catest.PEM(oldCA), bundles[0].PEM())
 }
 
 func TestPEMAsItIsSaved(t *testing.T) {
