@@ -24,6 +24,9 @@ const Stdin = "-"
 // MaxExpansion bounds how many times its own size a gzipped file may unpack to. CloudTrail's files reach about 20.
 const MaxExpansion = 400
 
+// ErrNoFiles means that a folder holds no file with a wanted extension.
+var ErrNoFiles = errors.New("the folder holds no file to read")
+
 // Extensions are those of the files that hold events.
 func Extensions() []string { return []string{".json", ".jsonl", ".ndjson"} }
 
@@ -85,7 +88,7 @@ func walk(folder string, extensions []string, yield func(string, error) bool) bo
 		return nil
 	})
 	if err == nil && !found {
-		err = fmt.Errorf("%s: the folder holds no %s file, gzipped or not", folder, strings.Join(extensions, ", "))
+		err = fmt.Errorf("%s: %w (%s, gzipped or not)", folder, ErrNoFiles, strings.Join(extensions, ", "))
 	}
 	return more && (err == nil || yield("", err))
 }

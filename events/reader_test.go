@@ -208,7 +208,7 @@ func TestFoldersFilesAndStandardInput(t *testing.T) {
 	ids, problems := collect(new(Reader).ReadPaths([]string{folder, "absent.json", t.TempDir(), Stdin}, strings.NewReader(gzipped(t, recordC))))
 	assert.Equal(t, []string{"a", "b", "c"}, ids)
 	require.Len(t, problems, 4)
-	for i, want := range []string{"more than 400 times its size", "gzip data is damaged", "absent.json: no such file", "the folder holds no .json"} {
+	for i, want := range []string{"more than 400 times its size", "gzip data is damaged", "absent.json: no such file", "the folder holds no file to read (.json"} {
 		assert.Contains(t, problems[i], want)
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// scanner is the state of reading one file.
+// scanner is the state of reading one file. It walks the tokens itself, since decoding each record into a struct
+// is five times slower and cannot go on behind a syntax error.
 type scanner struct {
 	*Reader
 	*buffers

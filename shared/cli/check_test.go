@@ -67,6 +67,16 @@ func secretManifest(name, namespace, roleARN string) string {
 		name, namespace, roleARN, catest.Token)
 }
 
+func TestAFolderWithoutManifestsHoldsNoSecrets(t *testing.T) {
+	inCheckFolder(t, map[string]string{"requests.yaml": requestManifest("ingress"), "made/README.md": "To come."})
+	code, found := checked(t, newTerminal(t), "credentials --requests requests.yaml --secrets made --fail-on high")
+	assert.Equal(t, exitFailOn, code)
+	assert.Equal(t, []string{"credentials/missing-secret ingress"}, found)
+
+	code, _ = checked(t, newTerminal(t), "credentials --requests made --secrets made")
+	assert.Equal(t, exitUsage, code)
+}
+
 func TestARequestMissingFromThePayloadAndThenItsMisplacedSecret(t *testing.T) {
 	inCheckFolder(t, map[string]string{
 		"payload/a.yaml": requestManifest("ingress"), "payload/README": "not: [yaml",

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -135,11 +134,10 @@ func readRequests(flag string, paths []string, stdin io.Reader) ([]credentials.R
 
 func readManifests(paths []string, stdin io.Reader) (manifests credentials.Manifests, problems error) {
 	for _, given := range paths {
-		if entries, err := os.ReadDir(given); err == nil && len(entries) == 0 {
-			continue // No Secret has been made yet, which is a result and not an error.
-		}
 		for path, err := range events.Files([]string{given}, []string{".yaml", ".yml", ".json"}) {
-			if err == nil {
+			if errors.Is(err, events.ErrNoFiles) {
+				continue // No Secret has been made yet, which is a result and not an error.
+			} else if err == nil {
 				err = events.WithText(path, stdin, manifests.Read)
 			}
 			problems = errors.Join(problems, err)

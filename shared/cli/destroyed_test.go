@@ -39,7 +39,9 @@ func TestDestroyedRemovesThatClustersLeakAndNothingElse(t *testing.T) {
 	assert.False(t, a.Exists(leak))
 	assert.Equal(t, []string{"RemoveRoleFromInstanceProfile", "DeleteInstanceProfile"}, a.Writes())
 
-	assert.Contains(t, u.run("destroyed", failedInstall, "--yes").stdout, "Nothing of "+failedInstall+" is left")
+	again := u.run("destroyed", failedInstall, "--yes")
+	assert.Contains(t, again.stdout, "Nothing of "+failedInstall+" is left")
+	assert.NotContains(t, again.stderr, "--cluster", "that flag was not given")
 }
 
 func TestDestroyedNamesALivingInstanceAndItsReportIsVoid(t *testing.T) {

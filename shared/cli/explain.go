@@ -49,7 +49,7 @@ why it goes or stays. NAME is a cluster's id, or a resource's name, id or ARN.`,
 			return a.explain(cmd.Context(), request)
 		},
 	}
-	a.outputFlag(cmd)
+	a.findingFlags(cmd)
 	a.ledgerFlags(cmd)
 	a.accountFlags(cmd)
 	a.policyFlags(cmd)
@@ -65,22 +65,27 @@ func (a *app) explain(ctx context.Context, request engine.Request) error {
 	}
 	whole := reportOf(surveys)
 	result := explainResult{Explanations: []explanation{}, Findings: []finding.Finding{}, Gaps: report.List(whole.Gaps)}
+	var clusters []*verdict.Cluster
 	for _, s := range surveys {
 		for _, e := range a.explanationsIn(s, request.Explain) {
 			e.Clusters, e.Findings = report.List(e.Clusters), report.List(e.Findings)
 			result.Explanations = append(result.Explanations, explanation{s.Facts.Snapshot.Account, e})
-			result.Findings = append(result.Findings, e.Findings...)
+			result.Findings, clusters = append(result.Findings, e.Findings...), append(clusters, e.Clusters...)
 		}
 	}
 	if len(result.Explanations) == 0 && len(result.Gaps) == 0 {
 		return a.nothingNamed(request.Explain, whole)
+	}
+	explained := report.Report{Findings: result.Findings, Gaps: result.Gaps, Clusters: clusters, Accounts: whole.Accounts}
+	if a.flags.output == report.CSV || a.flags.output == report.HTML {
+		return a.printFindings(explained)
 	}
 	return cmp.Or(a.print(result, func(t *report.Text) {
 		for _, e := range result.Explanations {
 			writeExplanation(t, e)
 		}
 		t.Gaps(result.Gaps)
-	}), gapError(result.Gaps))
+	}), a.judge(explained))
 }
 
 // explanationsIn also covers a cluster of which only the ledger's memory is left, as after a complete destroy.

@@ -33,14 +33,14 @@ type flags struct {
 	roleName string
 }
 
-// outputFlag adds --output for a command that ends in print.
-func (a *app) outputFlag(cmd *cobra.Command) {
-	choiceFlag(cmd, &a.flags.output, "output", "o", "write the result as `FORMAT`", report.Table, report.JSON)
+// outputFlag adds --output, with the two formats of print and any more that the command writes.
+func (a *app) outputFlag(cmd *cobra.Command, more ...report.Format) {
+	choiceFlag(cmd, &a.flags.output, "output", "o", "write the result as `FORMAT`", append([]report.Format{report.Table, report.JSON}, more...)...)
 }
 
 // findingFlags adds --output and --fail-on for a command that ends in printFindings.
 func (a *app) findingFlags(cmd *cobra.Command) {
-	choiceFlag(cmd, &a.flags.output, "output", "o", "write the result as `FORMAT`", report.Table, report.JSON, report.CSV, report.HTML)
+	a.outputFlag(cmd, report.CSV, report.HTML)
 	choiceFlag(cmd, &a.flags.failOn, "fail-on", "", "exit 4 if a finding reaches `SEVERITY`", finding.Severities()...)
 }
 
@@ -90,6 +90,11 @@ func (a *app) changeFlags(cmd *cobra.Command) {
 	a.yesFlag(cmd)
 	a.dryRunFlag(cmd)
 	cmd.Flags().BoolVar(&a.flags.enforce, "enforce", false, "this once, also change what the settings leave in mode report")
+	a.capFlag(cmd)
+}
+
+// capFlag adds --max-changes.
+func (a *app) capFlag(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&a.flags.maxChanges, "max-changes", 0, "change at most `N` resources per account and hour (default 100)")
 }
 

@@ -53,7 +53,7 @@ that was judged dead and showed life later. Read it before you enforce.`,
 			return a.history(cmd.Context(), query)
 		},
 	}
-	a.outputFlag(cmd)
+	a.outputFlag(cmd, report.CSV)
 	a.ledgerFlags(cmd)
 	a.accountFlags(cmd)
 	a.clusterFlag(cmd)
@@ -80,10 +80,31 @@ func (a *app) history(ctx context.Context, query journalQuery) error {
 			})
 		}
 	}
+	if a.flags.output == report.CSV {
+		return report.WriteCSV(a.Stdout, historyRows(result.Entries))
+	}
 	return a.print(result, func(t *report.Text) {
 		writeRuns(t, result.Entries)
 		writeHistoryTotal(t, result.Entries, query.would)
 	})
+}
+
+// historyRows gives a row to each resource of each step.
+func historyRows(entries []historyEntry) [][]string {
+	rows := [][]string{{
+		"run", "at", "account", "region", "actor", "state", "action", "code", "cluster",
+		"resource_type", "resource_id", "resource_name", "note", "later_alive",
+	}}
+	for _, e := range entries {
+		for _, target := range e.Step.Targets {
+			rows = append(rows, []string{
+				e.Run, e.At.UTC().Format(time.RFC3339), e.Account, e.Step.Region, e.Actor, string(e.State), string(e.Step.Action),
+				string(e.Step.Code), strings.Join(e.Step.Clusters, " "), string(target.Kind), target.ID, target.Name, e.Note,
+				strings.Join(slices.Sorted(maps.Keys(e.LaterAlive)), " "),
+			})
+		}
+	}
+	return rows
 }
 
 // laterAlive passes over repairs, which are made to living clusters.

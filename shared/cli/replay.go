@@ -41,6 +41,7 @@ Alerts are shown, not sent. Nothing is changed without --yes.`,
 	a.findingFlags(cmd)
 	a.ledgerFlags(cmd)
 	a.policyFlags(cmd)
+	a.capFlag(cmd)
 	cmd.Flags().BoolVarP(&a.flags.yes, "yes", "y", false, "make the changes, unless the settings say mode: report")
 	return cmd
 }

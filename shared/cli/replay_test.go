@@ -35,6 +35,14 @@ func TestReplayChangesThingsOnlyWithYes(t *testing.T) {
 	assert.Contains(t, u.run("history").stdout, leak.Name)
 }
 
+func TestReplayKeepsToMaxChanges(t *testing.T) {
+	u, a, leak := afterFailedInstall(t)
+	other := a.Profile(failedInstall + "-worker-profile")
+	a.Advance(3 * time.Hour)
+	u.run("replay", profileCreatedSample, "--yes", "--max-changes", "1")
+	assert.NotEqual(t, a.Exists(leak), a.Exists(other), "one of the two stays")
+}
+
 func TestReplayGoesOnAfterABrokenRecordAndSaysWhatItLeftOut(t *testing.T) {
 	u, a, leak := afterFailedInstall(t)
 	a.Advance(3 * time.Hour)

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"context"
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/stretchr/testify/assert"
@@ -158,7 +161,7 @@ func TestBadUsageIsRefusedBeforeAWSIsAsked(t *testing.T) {
 		"undo run --since 1h":            "either one run",
 		"undo --since 1h":                "--yes",
 		"explain":                        "takes one argument",
-		"history --output csv":           "use table or json",
+		"history --output html":           "use table, json or csv",
 		"protect prod-*":                 "exclude.clusters",
 		"scan --from a.json --deep":      "deep",
 		"scan --from missing-snapshot.x": "no such file",
@@ -249,6 +252,24 @@ func TestExplain(t *testing.T) {
 
 	u.expect(exitDone, "clean", "--yes")
 	assert.Contains(t, u.expect(exitDone, "explain", leakingCluster).stdout, "Nothing of "+leakingCluster+" was found")
+}
+
+func TestMisnamedSettingsAreNotPassedOver(t *testing.T) {
+	inCheckFolder(t, map[string]string{"clustersweep.yml": "exclude: {clusters: [prod-*]}"})
+	assert.Contains(t, newTerminal(t).expect(exitUsage, "clean", "--yes").stderr, "rename it to clustersweep.yaml")
+}
+
+func TestExplainAndHistoryWriteSheets(t *testing.T) {
+	u, a, leak := afterFailedInstall(t)
+	a.Advance(3 * time.Hour)
+	assert.Contains(t, u.expect(exitDone, "explain", leak.Name, "-o", "html").stdout, leak.Name)
+	assert.Contains(t, u.expect(exitFailOn, "explain", leak.Name, "-o", "csv", "--fail-on", "low").stdout, "\norphan/instance-profile,medium,removable,")
+
+	u.expect(exitDone, "clean", "--yes")
+	rows, err := csv.NewReader(strings.NewReader(u.expect(exitDone, "history", "-o", "csv").stdout)).ReadAll()
+	require.NoError(t, err)
+	require.Len(t, rows, 2)
+	assert.Equal(t, leak.Name, rows[1][slices.Index(rows[0], "resource_name")])
 }
 
 func BenchmarkScanOfASnapshot(b *testing.B) {

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-
 	"github.com/clustersweep/clustersweep/shared/assess"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
@@ -32,11 +28,12 @@ func (a *app) readSettings() (*settings.Settings, error) {
 	if a.flags.given("config") {
 		return settings.Load(a.flags.config)
 	}
-	if _, err := os.Lstat(settings.FileName); errors.Is(err, fs.ErrNotExist) {
-		return settings.Default(), nil
+	path, err := settings.Find()
+	if path == "" {
+		return settings.Default(), err
 	}
-	a.notef("Settings: ./%s", settings.FileName)
-	return settings.Load(settings.FileName)
+	a.notef("Settings: ./%s", path)
+	return settings.Load(path)
 }
 
 func (f *flags) overrides() settings.Flags {

@@ -55,7 +55,7 @@ func (a *app) surveyAccounts(ctx context.Context, request engine.Request) (_ []s
 // warn points out flags and settings that match nothing in any account; one may be meant for a single account.
 func (a *app) warn(surveys []survey) {
 	for _, glob := range a.flags.clusters {
-		if !slices.ContainsFunc(surveys, func(s survey) bool { return s.shows(glob) }) {
+		if a.flags.given("cluster") && !slices.ContainsFunc(surveys, func(s survey) bool { return s.shows(glob) }) {
 			a.notef("Warning: --cluster %s matches nothing that was found; an id must match whole, or end in *", glob)
 		}
 	}

@@ -26,18 +26,24 @@ func (r Report) writeCSV(w io.Writer) error {
 			Resource: finding.Resource{Type: gap.Source, Name: gap.Resource}, Summary: gap.Reason, Fix: gap.Fix,
 		}))
 	}
+	return WriteCSV(w, rows)
+}
+
+// WriteCSV writes rows that are safe to open in a spreadsheet. It rewrites their cells in place.
+func WriteCSV(w io.Writer, rows [][]string) error {
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = inertCell(cell)
+		}
+	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
 func csvRow(f finding.Finding) []string {
-	row := []string{
+	return []string{
 		string(f.Code), string(f.Severity), string(f.Status), f.Account, f.Region, f.Cluster, f.Resource.Type, f.Resource.ID, f.Resource.Name,
 		f.Summary, strings.Join(f.Evidence, " | "), f.Fix, strconv.Itoa(f.Count), holders(f),
 	}
-	for i, cell := range row {
-		row[i] = inertCell(cell)
-	}
-	return row
 }
 
 // inertCell puts an apostrophe, a spreadsheet's mark of plain text, before what it would run as a formula.

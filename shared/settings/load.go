@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"reflect"
 	"strings"
@@ -22,6 +23,21 @@ const (
 	MaxFileSize = 1 << 20
 	maxProblems = 20
 )
+
+// Find gives the settings file of the working folder, or nothing if it has none. It refuses a misnamed one,
+// since going on without its exclusions could remove what it was written to keep.
+func Find() (string, error) {
+	for _, name := range []string{FileName, "clustersweep.yml", ".clustersweep.yaml", ".clustersweep.yml", FileName + ".txt"} {
+		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if name != FileName {
+			return "", fmt.Errorf("%s is not read under that name; rename it to %s", name, FileName)
+		}
+		return name, nil
+	}
+	return "", nil
+}
 
 // Load reads a settings file. A missing one gives an error that wraps fs.ErrNotExist.
 func Load(path string) (*Settings, error) {
