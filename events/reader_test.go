@@ -75,6 +75,7 @@ var containers = map[string]string{
 	"lookup-events": `{"NextToken":"x","Events":[{"EventId":"a","EventTime":1.5e9,"CloudTrailEvent":` + strconv.Quote(recordA) +
 		`},{"CloudTrailEvent":` + strconv.Quote(recordB) + `}]}`,
 	"lookup-events query": "[" + strconv.Quote(recordA) + "," + strconv.Quote(recordB) + "]",
+	"CloudWatch Logs":     `{"events":[{"timestamp":1,"message":` + strconv.Quote(recordA) + `},{"message":` + strconv.Quote(recordB) + `}]}`,
 	"SQS messages":        `{"Messages":[{"Body":` + strconv.Quote(inEnvelope(recordA)) + `}]}{"Records":[{"eventSource":"aws:sqs","body":` + strconv.Quote(recordB) + `}]}`,
 }
 
@@ -138,6 +139,8 @@ var damagedInputs = map[string]struct{ text, problem string }{
 	"number":                {recordA + "\n42\n" + recordC, "f: line 2, record 2: not valid JSON: expected an object"},
 	"inside Records":        {`{"Records":[` + recordA + "," + misspelt + "," + recordC + "]}", "f: line 1, record 2: not valid JSON"},
 	"inside an envelope":    {"[\n  " + inEnvelope(recordA) + ",\n  " + inEnvelope(misspelt) + ",\n  " + inEnvelope(recordC) + "\n]", "f: line 3, record 2: not valid JSON"},
+	"null in a list":        {"[" + recordA + `,null,{"x":1,` + recordC[1:] + "]", "f: line 1, record 2: neither a CloudTrail record"},
+	"before a trimmed one":  {"[" + recordA + "," + misspelt + `,{"eventName":"RunInstances","eventID":"c"}]`, "f: line 1, record 2: not valid JSON"},
 	"no event":              {"[" + recordA + `,{"x":1},` + recordC + "]", "f: line 1, record 2: neither a CloudTrail record"},
 	"bad time":              {recordA + strings.Replace(recordB, "2026-10-05T", "Monday ", 1) + recordC, `record 2: the time "Monday 09:00:00Z"`},
 	"quoted":                {recordA + `{"CloudTrailEvent":"{\"eventName\""}` + recordC, "record 2: the event inside it: the JSON is cut short"},

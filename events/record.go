@@ -20,7 +20,7 @@ type record struct {
 
 	id, account, region, time, source, detailType, detail member
 
-	// quoted is a whole event inside a string, as LookupEvents and SQS give it.
+	// quoted is a whole event inside a string, as LookupEvents, SQS and CloudWatch Logs give it.
 	quoted member
 
 	filled []*member
@@ -71,7 +71,7 @@ func (r *record) member(name []byte) *member {
 		return &r.detailType
 	case `"detail"`:
 		return &r.detail
-	case `"CloudTrailEvent"`, `"body"`, `"Body"`:
+	case `"CloudTrailEvent"`, `"body"`, `"Body"`, `"message"`:
 		return &r.quoted
 	}
 	return nil

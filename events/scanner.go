@@ -42,8 +42,8 @@ var (
 
 	lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-	// recordStart finds an object at the start of a line, or one that opens the way AWS's or sorted records do.
-	recordStart = regexp.MustCompile(`\n\{|\{\s*"(?:eventVersion|EventId|additionalEventData|awsRegion|version"\s*:\s*"0)"`)
+	// recordStart finds an object at the start of a line, or one that opens the way AWS's, sorted or trimmed records do.
+	recordStart = regexp.MustCompile(`\n\{|\{\s*"(?:event(?:Version|ID|Name|Source|Time)|EventId|additionalEventData|awsRegion|version"\s*:\s*"0)"`)
 )
 
 const whitespace = " \t\r\n"
@@ -149,6 +149,8 @@ func (s *scanner) value(depth int, forList bool) error {
 		s.record.reset()
 		s.record.set(&s.record.quoted, raw)
 		return s.deliver()
+	case depth > 0: // The list around it is sound, so there is no need to search for the next record.
+		return s.reject(errNotAnEvent)
 	}
 	return &jsontext.SyntacticError{ByteOffset: s.dec.InputOffset(), Err: errors.New("expected an object or a list")}
 }
@@ -206,7 +208,11 @@ func (s *scanner) members(dec *jsontext.Decoder, list func() error) error {
 }
 
 func holdsEvents(name []byte) bool {
-	return string(name) == `"Records"` || string(name) == `"Events"` || string(name) == `"Messages"`
+	switch string(name) {
+	case `"Records"`, `"Events"`, `"events"`, `"Messages"`:
+		return true
+	}
+	return false
 }
 
 func (s *scanner) keep(dec *jsontext.Decoder, into *member) error {

@@ -21,9 +21,16 @@ const (
 func Calls() []string { return []string{runInstances, createFleet} }
 
 // Concerns reports whether events of this source and call or detail type can tell of a failed launch.
+// An export of chosen columns may lack the source.
 func Concerns(source, name string) bool {
-	return source == ec2Calls && (name == runInstances || name == createFleet) ||
-		source == "aws.autoscaling" && name == scalingFailed || source == ec2Self && name == instanceChanged
+	from := func(service string) bool { return source == service || source == "" }
+	switch name {
+	case runInstances, createFleet:
+		return from(ec2Calls)
+	case scalingFailed:
+		return from("aws.autoscaling")
+	}
+	return source == ec2Self && name == instanceChanged
 }
 
 // FromEvent gives the failures that an event tells of: none for a success, a dry run or an unrelated event.

@@ -104,6 +104,11 @@ func TestOtherWordingsNeedNoErrorCode(t *testing.T) {
 	}
 }
 
+func TestARecordWithoutItsSourceIsStillALaunch(t *testing.T) {
+	assert.Len(t, diagnoseEvents(t, events.Event{Name: runInstances, ErrorCode: "VcpuLimitExceeded"}), 1)
+	assert.Empty(t, diagnoseEvents(t, events.Event{Source: "appstream.amazonaws.com", Name: createFleet, ErrorCode: "LimitExceeded"}))
+}
+
 func TestWhatIsNoFailureIsSilent(t *testing.T) {
 	probe := failedRun("1", "shop", awsError{"UnauthorizedOperation", "You are not authorized to perform this operation."})
 	probe.Request = json.RawMessage(`{"dryRun":true}`)
