@@ -45,6 +45,7 @@ var readable = map[string]string{
 	"colours":                    "\x1b[36mINFO\x1b[0m Deleted     \x1b[36mid\x1b[0m=shop-7xk2p-worker-profile\n\x1b[36mINFO\x1b[0m Time elapsed: 1m\n",
 	"colours without the escape": "[36mINFO[0m Deleted     [36mid[0m=shop-7xk2p-worker-profile\n[36mINFO[0m Time elapsed: 1m\n",
 	"JSON lines":                 `{"msg":"Removed tag kubernetes.io/cluster/shop-7xk2p: shared"}` + "\n" + `{"msg":"Time elapsed: 1m"}`,
+	"the id, from a pipe":        "shop-7xk2p\r\n",
 	"only a role":                "INFO Deleted id=shop-7xk2p-worker-role\nINFO Time elapsed: 1m\n",
 }
 
@@ -115,7 +116,7 @@ func folder(t *testing.T, files map[string]string) string {
 func TestResolve(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(console)
 	require.NoError(t, err)
-	plain, located := Cluster{ID: "shop-7xk2p"}, Cluster{ID: "shop-7xk2p", Region: "eu-west-1"}
+	plain, located := Cluster{ID: "shop-7xk2p"}, Cluster{ID: "shop-7xk2p"}
 	for arg, want := range map[string]Cluster{
 		"shop-7xk2p":      plain,
 		"lab.example.com": {ID: "lab.example.com"},
@@ -124,7 +125,7 @@ func TestResolve(t *testing.T) {
 		folder(t, map[string]string{logName: install + logfile}):             plain,
 		folder(t, map[string]string{metadataName: "\ufeff" + metadata}):      located,
 		folder(t, map[string]string{metadataName: metadata, logName: install}): {
-			ID: "shop-7xk2p", Region: "eu-west-1", Warning: "the folder's log shows no destroy of shop-7xk2p",
+			ID: "shop-7xk2p", Warning: "the folder's log shows no destroy of shop-7xk2p",
 		},
 	} {
 		cluster, err := Resolve(arg, strings.NewReader(console))

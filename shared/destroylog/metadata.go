@@ -17,10 +17,7 @@ func parseMetadata(data []byte) (Cluster, error) {
 	var sections map[string]json.RawMessage
 	var metadata struct {
 		InfraID string
-		AWS     *struct {
-			Region     string
-			Identifier []map[string]string
-		}
+		AWS     *struct{ Identifier []map[string]string }
 	}
 	for _, view := range []any{&sections, &metadata} {
 		if err := json.Unmarshal(data, view); err != nil {
@@ -48,7 +45,7 @@ func parseMetadata(data []byte) (Cluster, error) {
 	case !clusterID.MatchString(named[0]):
 		return Cluster{}, fmt.Errorf("the metadata's infra id %.80q is not a cluster id", named[0])
 	}
-	return Cluster{ID: named[0], Region: metadata.AWS.Region}, nil
+	return Cluster{ID: named[0]}, nil
 }
 
 func unreadable(err error) error {

@@ -26,8 +26,6 @@ const (
 // Cluster is the cluster that an argument names.
 type Cluster struct {
 	ID string
-	// Region is set if the input gives it.
-	Region string
 	// Warning, if set, is a doubt about the destroy that the person should see.
 	Warning string
 }
@@ -84,7 +82,7 @@ func fromFile(path string, stdin io.Reader) (cluster Cluster, err error) {
 	return cluster, err
 }
 
-// Parse reads metadata.json or a destroy log from UTF-8 text.
+// Parse reads metadata.json, a destroy log or just an infra id from UTF-8 text.
 func Parse(text io.Reader) (Cluster, error) {
 	data, err := io.ReadAll(io.LimitReader(text, MaxBytes+1))
 	switch trimmed := bytes.TrimSpace(data); {
@@ -96,6 +94,8 @@ func Parse(text io.Reader) (Cluster, error) {
 		return Cluster{}, errors.New("it is empty")
 	case bytes.IndexByte(data, 0) >= 0:
 		return Cluster{}, errors.New("it is not text (save it as UTF-8, or as UTF-16 with a byte-order mark)")
+	case owner.IsInfraID(string(trimmed)):
+		return Cluster{ID: string(trimmed)}, nil
 	case trimmed[0] == '{' && !jsonLogLine.Match(trimmed), annotatedJSON.Match(trimmed):
 		return parseMetadata(trimmed)
 	}
