@@ -30,7 +30,7 @@ func balancersAsked(all []*Resource, asked []string, key func(*Resource) string)
 func describeClassicBalancers(v view, in *classic.DescribeLoadBalancersInput) (*classic.DescribeLoadBalancersOutput, error) {
 	found, next, err := page(v, v.all(KindClassicBalancer), in.Marker, in.PageSize, balancerLimits)
 	balancers := convert(found, func(r *Resource) classictypes.LoadBalancerDescription {
-		return classictypes.LoadBalancerDescription{LoadBalancerName: new(r.Name), CreatedTime: new(r.Created), SecurityGroups: groupsField(r)}
+		return classictypes.LoadBalancerDescription{LoadBalancerName: new(r.Name), CreatedTime: new(r.Created), SecurityGroups: r.groupIDs()}
 	})
 	return &classic.DescribeLoadBalancersOutput{NextMarker: next, LoadBalancerDescriptions: balancers}, err
 }
@@ -50,7 +50,7 @@ func describeBalancers(v view, in *elb.DescribeLoadBalancersInput) (*elb.Describ
 	return &elb.DescribeLoadBalancersOutput{NextMarker: next, LoadBalancers: convert(found, func(r *Resource) types.LoadBalancer {
 		return types.LoadBalancer{
 			LoadBalancerName: new(r.Name), LoadBalancerArn: v.a.arnOf(r), CreatedTime: new(r.Created),
-			Type: types.LoadBalancerTypeEnumNetwork, SecurityGroups: groupsField(r),
+			Type: types.LoadBalancerTypeEnumNetwork, SecurityGroups: r.groupIDs(),
 		}
 	})}, err
 }

@@ -113,7 +113,7 @@ func describeSecurityGroupVpcAssociations(
 	v view, in *ec2.DescribeSecurityGroupVpcAssociationsInput,
 ) (*ec2.DescribeSecurityGroupVpcAssociationsOutput, error) {
 	found, next, err := v.search(v.all(KindAssociation), query{
-		filters: in.Filters, fields: fieldTable{"group-id": groupsField, "vpc-id": vpcField}, token: in.NextToken, size: in.MaxResults,
+		filters: in.Filters, fields: fieldTable{"group-id": (*Resource).groupIDs, "vpc-id": vpcField}, token: in.NextToken, size: in.MaxResults,
 	})
 	associations := convert(found, func(r *Resource) types.SecurityGroupVpcAssociation {
 		return types.SecurityGroupVpcAssociation{

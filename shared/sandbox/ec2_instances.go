@@ -17,11 +17,9 @@ func describeRegions(v view, _ *ec2.DescribeRegionsInput) (*ec2.DescribeRegionsO
 	})}, nil
 }
 
-func groupsField(r *Resource) []string { return r.usedIDs(snapshot.KindGroup) }
-
 var instanceFields = fieldTable{
 	"instance-id": idField, "instance-state-name": stateField("running"), "vpc-id": vpcField,
-	"instance.group-id": groupsField, "network-interface.group-id": groupsField,
+	"instance.group-id": (*Resource).groupIDs, "network-interface.group-id": (*Resource).groupIDs,
 }
 
 func describeInstances(v view, in *ec2.DescribeInstancesInput) (*ec2.DescribeInstancesOutput, error) {
@@ -86,7 +84,7 @@ func interfaceStatus(r *Resource) string {
 }
 
 var interfaceFields = fieldTable{
-	"network-interface-id": idField, "group-id": groupsField, "vpc-id": vpcField,
+	"network-interface-id": idField, "group-id": (*Resource).groupIDs, "vpc-id": vpcField,
 	"status": func(r *Resource) []string { return []string{interfaceStatus(r)} },
 }
 

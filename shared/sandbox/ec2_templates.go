@@ -39,7 +39,7 @@ func base64Of(text string) *string { return optional(base64.StdEncoding.EncodeTo
 
 func (a *Account) versionOf(draft *Resource) Version {
 	data := &TemplateData{
-		InstanceType: types.InstanceTypeM5Xlarge, SecurityGroupIds: draft.usedIDs(snapshot.KindGroup), UserData: base64Of(draft.UserData),
+		InstanceType: types.InstanceTypeM5Xlarge, SecurityGroupIds: draft.groupIDs(), UserData: base64Of(draft.UserData),
 	}
 	if profile := draft.first(snapshot.KindProfile); profile != nil {
 		data.IamInstanceProfile = &types.LaunchTemplateIamInstanceProfileSpecification{Arn: a.arnOf(profile)}

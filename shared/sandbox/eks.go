@@ -44,7 +44,7 @@ func describeCluster(v view, in *eks.DescribeClusterInput) (*eks.DescribeCluster
 		RoleArn: v.a.arnOf(r.first(snapshot.KindRole)), CertificateAuthority: &types.Certificate{Data: base64Of(r.CA)},
 		ResourcesVpcConfig: &types.VpcConfigResponse{VpcId: optional(r.VPC())},
 	}
-	if groups := r.usedIDs(snapshot.KindGroup); len(groups) > 0 {
+	if groups := r.groupIDs(); len(groups) > 0 {
 		cluster.ResourcesVpcConfig.ClusterSecurityGroupId, cluster.ResourcesVpcConfig.SecurityGroupIds = &groups[0], groups[1:]
 	}
 	if roles := r.Used(snapshot.KindRole); len(roles) > 1 {
@@ -80,7 +80,7 @@ func describeNodegroup(v view, in *eks.DescribeNodegroupInput) (*eks.DescribeNod
 			Id: new(t.ID), Name: new(t.Name), Version: new(strconv.FormatInt(t.latestVersion().Number, 10)),
 		}
 	}
-	if ids := r.usedIDs(snapshot.KindGroup); len(ids) > 0 {
+	if ids := r.groupIDs(); len(ids) > 0 {
 		group.RemoteAccess = &types.RemoteAccessConfig{SourceSecurityGroups: ids}
 	}
 	return &eks.DescribeNodegroupOutput{Nodegroup: group}, nil

@@ -116,7 +116,7 @@ func describeLaunchConfigurations(v view, in *autoscaling.DescribeLaunchConfigur
 	configs := convert(found, func(r *Resource) scaling.LaunchConfiguration {
 		return scaling.LaunchConfiguration{
 			LaunchConfigurationName: new(r.Name), LaunchConfigurationARN: v.a.arnOf(r), CreatedTime: new(r.Created), UserData: base64Of(r.UserData),
-			IamInstanceProfile: v.a.arnOf(r.first(snapshot.KindProfile)), SecurityGroups: r.usedIDs(snapshot.KindGroup),
+			IamInstanceProfile: v.a.arnOf(r.first(snapshot.KindProfile)), SecurityGroups: r.groupIDs(),
 		}
 	})
 	return &autoscaling.DescribeLaunchConfigurationsOutput{NextToken: next, LaunchConfigurations: configs}, err

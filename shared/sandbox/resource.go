@@ -94,8 +94,8 @@ func (r *Resource) first(kind snapshot.Kind) *Resource {
 	return nil
 }
 
-func (r *Resource) usedIDs(kind snapshot.Kind) []string {
-	return convert(r.Used(kind), func(u *Resource) string { return u.ID })
+func (r *Resource) groupIDs() []string {
+	return convert(r.Used(snapshot.KindGroup), func(u *Resource) string { return u.ID })
 }
 
 func (r *Resource) uses(other *Resource) bool {

@@ -99,7 +99,7 @@ func (h *history) begin(by installer, id string, age sandbox.Age) *cluster {
 	case 1:
 		c.Add(snapshot.KindTemplate, id+"-secret", sandbox.Owned(id), sandbox.UserData("token"), sandbox.Using(group))
 	case 2:
-		c.Add(snapshot.KindProfile, id+"-borrowing", sandbox.Owned(id), sandbox.Path("/clusters/"), sandbox.Using(h.account.Find(snapshot.KindRole, customerRole)))
+		c.Add(snapshot.KindProfile, "bastions."+id, sandbox.Owned(id), sandbox.Path("/clusters/"), sandbox.Using(h.account.Find(snapshot.KindRole, customerRole)))
 	case 3:
 		c.Add(snapshot.KindGroup, fmt.Sprintf("k8s-elb-%d", serial), sandbox.Owned(id), sandbox.Described("a service"))
 	}

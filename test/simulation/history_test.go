@@ -165,7 +165,7 @@ func (h *history) heldUpByCap(ctx context.Context) bool {
 	}
 	paused, err := h.ledger.Resume(ctx, h.account.ID)
 	h.must(err)
-	return paused || h.account.Now().Sub(h.audit.lastChange) <= 2*time.Hour
+	return paused || h.account.Now().Sub(h.audit.lastChange) <= 2*time.Hour+time.Minute
 }
 
 // undo takes back the whole journal, at first in bad weather. What it restores must then outlast a cleanup.

@@ -88,7 +88,7 @@ func (s trappedStore) Swap(ctx context.Context, items ...ledger.Item) error {
 
 // atEveryWrite runs the test with trouble from the first write on, then from the second, until no write is left.
 // The test calls arm where the counting is to start, and disarm where the trouble ends.
-func atEveryWrite(t *testing.T, leastWrites int64, test func(t *testing.T, b *bench, arm arming)) {
+func atEveryWrite(t *testing.T, test func(t *testing.T, b *bench, arm arming)) {
 	t.Helper()
 	for n, reached := int64(1), true; reached; n++ {
 		b := newBench(t)
@@ -105,7 +105,7 @@ func atEveryWrite(t *testing.T, leastWrites int64, test func(t *testing.T, b *be
 			})
 		})
 		if reached = passed && writes.Load() >= n; passed && !reached {
-			require.Greater(t, n, leastWrites, "too few writes were tried")
+			require.Greater(t, n, int64(30), "too few writes were tried")
 		}
 	}
 }
@@ -130,7 +130,7 @@ func cleaned(t *testing.T) []string {
 
 func TestTheNextRunCompletesAKilledCleanup(t *testing.T) {
 	want := cleaned(t)
-	atEveryWrite(t, 30, func(t *testing.T, b *bench, arm arming) {
+	atEveryWrite(t, func(t *testing.T, b *bench, arm arming) {
 		disarm := arm(kill)
 		t.Log("the killed run:", b.clean(t.Context()))
 		disarm()
@@ -142,7 +142,7 @@ func TestTheNextRunCompletesAKilledCleanup(t *testing.T) {
 }
 
 func TestUndoTakesBackAKilledCleanup(t *testing.T) {
-	atEveryWrite(t, 30, func(t *testing.T, b *bench, arm arming) {
+	atEveryWrite(t, func(t *testing.T, b *bench, arm arming) {
 		disarm := arm(kill)
 		t.Log("the killed run:", b.clean(t.Context()))
 		disarm()
@@ -151,7 +151,7 @@ func TestUndoTakesBackAKilledCleanup(t *testing.T) {
 }
 
 func TestTheNextRunCompletesAKilledUndo(t *testing.T) {
-	atEveryWrite(t, 30, func(t *testing.T, b *bench, arm arming) {
+	atEveryWrite(t, func(t *testing.T, b *bench, arm arming) {
 		require.NoError(t, b.clean(t.Context()))
 		disarm := arm(kill)
 		t.Log("the killed run:", b.undoAll(t.Context()))
@@ -161,7 +161,7 @@ func TestTheNextRunCompletesAKilledUndo(t *testing.T) {
 }
 
 func TestAnInterruptedCleanupFinishesTheStepsInHand(t *testing.T) {
-	atEveryWrite(t, 30, func(t *testing.T, b *bench, arm arming) {
+	atEveryWrite(t, func(t *testing.T, b *bench, arm arming) {
 		planned, err := b.scan(t.Context())
 		require.NoError(t, err)
 		ctx, interrupt := context.WithCancel(t.Context())
@@ -190,7 +190,7 @@ func TestAnInterruptedCleanupFinishesTheStepsInHand(t *testing.T) {
 }
 
 func TestNoChangeIsLostWhenTheDiskFillsUp(t *testing.T) {
-	atEveryWrite(t, 30, func(t *testing.T, b *bench, arm arming) {
+	atEveryWrite(t, func(t *testing.T, b *bench, arm arming) {
 		var refused atomic.Bool
 		disarm := arm(func(partition string) error {
 			if partition == "" {

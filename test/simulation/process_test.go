@@ -151,7 +151,7 @@ var knownSubjectFields sync.Map
 
 func subjectFields(input reflect.Type) (fields []reflect.StructField) {
 	if known, found := knownSubjectFields.Load(input); found {
-		return known.([]reflect.StructField) //nolint:forcetypeassert // Nothing else is stored.
+		return known.([]reflect.StructField)
 	}
 	for _, name := range []string{"InstanceProfileName", "RoleName", "GroupId", "LaunchTemplateId", "LaunchTemplateName", "GroupName", "Name", "ClusterName", "StackName"} {
 		if field, exists := input.FieldByName(name); exists {
