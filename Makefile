@@ -35,7 +35,7 @@ export CDK_DISABLE_VERSION_CHECK := true
 
 FUNCTIONS := $(patsubst functions/%/main.go,%,$(wildcard functions/*/main.go))
 # The packages that start goroutines or are shared between them.
-CONCURRENT := ./events/... $(addprefix ./shared/,$(addsuffix /...,alert cloud doctor engine handlers inventory launch ledger metrics org remedy sandbox))
+CONCURRENT := ./events/... $(addprefix ./shared/,$(addsuffix /...,alert cloud credentials deadletter doctor engine handlers inventory launch ledger metrics org remedy sandbox))
 
 .PHONY: help demo build install functions synth bootstrap deploy destroy test race e2e simulate guards lint fmt bench dist clean
 
