@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
@@ -31,26 +32,18 @@ func inertLine(text string) string {
 }
 
 // Field makes text inert, and cuts it to size bytes.
-func Field(text string, size int) string { return cut(inertLine(text), size) }
-
-func cut(text string, size int) string {
-	const mark = "..."
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size-len(mark)], "") + mark
-}
+func Field(text string, size int) string { return prose.Cut(inertLine(text), size) }
 
 // Bounded cuts a finding's texts and lists to sizes that every destination accepts.
 func Bounded(f finding.Finding) finding.Finding {
-	f.Cluster, f.Resource = cut(f.Cluster, maxName), boundedResource(f.Resource)
-	f.Summary, f.Fix = cut(f.Summary, maxSentence), cut(f.Fix, maxFix)
+	f.Cluster, f.Resource = prose.Cut(f.Cluster, maxName), boundedResource(f.Resource)
+	f.Summary, f.Fix = prose.Cut(f.Summary, maxSentence), prose.Cut(f.Fix, maxFix)
 	evidence, holders := []string{}, []finding.Resource(nil)
 	for _, line := range f.Evidence[:min(len(f.Evidence), maxList)] {
-		evidence = append(evidence, cut(line, maxSentence))
+		evidence = append(evidence, prose.Cut(line, maxSentence))
 	}
 	if more := len(f.Evidence) - maxList; more > 0 {
-		evidence = append(evidence, "and "+counted(more, "more line"))
+		evidence = append(evidence, "and "+prose.Count(more, "more line"))
 	}
 	for _, holder := range f.HeldBy[:min(len(f.HeldBy), maxList)] {
 		holders = append(holders, boundedResource(holder))
@@ -60,6 +53,6 @@ func Bounded(f finding.Finding) finding.Finding {
 }
 
 func boundedResource(r finding.Resource) finding.Resource {
-	r.ID, r.Name = cut(r.ID, maxName), cut(r.Name, maxName)
+	r.ID, r.Name = prose.Cut(r.ID, maxName), prose.Cut(r.Name, maxName)
 	return r
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 // Channel is a way to deliver alerts, with its own format.
@@ -66,7 +68,7 @@ func (o Origin) Render(a Alert, channel Channel) ([]Message, error) {
 
 // subject keeps to the printable ASCII that SNS demands.
 func subject(text string) string {
-	return cut(strings.Map(func(r rune) rune {
+	return prose.Cut(strings.Map(func(r rune) rune {
 		if r > unicode.MaxASCII {
 			return '?'
 		}
@@ -96,12 +98,12 @@ type chatContent struct {
 // chat puts whatever comes from the account in code blocks, where markdown means nothing.
 func (o Origin) chat(a Alert, title string, items []Item) (string, error) {
 	paragraph := func(item Item) string {
-		return "```\n" + cut(chatMarkup.Replace(describe(item)), maxChatParagraph) + "\n```"
+		return "```\n" + prose.Cut(chatMarkup.Replace(describe(item)), maxChatParagraph) + "\n```"
 	}
 	step := func(next action) string { return next.purpose + ": `" + next.command + "`" }
 	data, err := json.Marshal(chatNotification{Version: "1.0", Source: "custom", ID: a.ID, Content: chatContent{
 		TextType:    "client-markdown",
-		Title:       cut(chatMarkup.Replace(title), maxChatTitle),
+		Title:       prose.Cut(chatMarkup.Replace(title), maxChatTitle),
 		Description: chatMarkup.Replace(introduction(a)) + "\n\n" + o.body(a, items, maxChatText, paragraph, step),
 		Keywords:    []string{"clustersweep", a.Account, string(items[0].Finding.Severity)},
 	}})
@@ -127,7 +129,7 @@ func (o Origin) events(a Alert) ([]Message, error) {
 	for i, item := range a.Items {
 		command := o.actionFor(item, a.Account).command
 		item.Finding = Bounded(item.Finding)
-		data, err := json.Marshal(Detail{1, a.ID + "-" + strconv.Itoa(i), o.Stack, cut(a.Trigger, maxName), item, command})
+		data, err := json.Marshal(Detail{1, a.ID + "-" + strconv.Itoa(i), o.Stack, prose.Cut(a.Trigger, maxName), item, command})
 		if err != nil {
 			return nil, fmt.Errorf("rendering alert %s: %w", a.ID, err)
 		}

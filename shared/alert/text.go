@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 // headline says in a line what the alert is about.
 func headline(a Alert, items []Item) string {
 	if !a.Since.IsZero() {
-		return fmt.Sprintf("Daily digest: %s in account %s", counted(len(items), "change"), a.Account)
+		return fmt.Sprintf("Daily digest: %s in account %s", prose.Count(len(items), "change"), a.Account)
 	}
 	if len(items) == 1 {
 		f := items[0].Finding
@@ -32,7 +33,7 @@ func headline(a Alert, items []Item) string {
 		noun string
 	}{{Paused, "pause"}, {Restored, "restore"}, {Changed, "change"}, {Found, "new finding"}} {
 		if tally[part.kind] > 0 {
-			parts = append(parts, counted(tally[part.kind], part.noun))
+			parts = append(parts, prose.Count(tally[part.kind], part.noun))
 		}
 	}
 	return strings.Join(parts, ", ") + " in account " + a.Account
@@ -147,11 +148,4 @@ func (o Origin) remainder(account string, items []Item, step func(action) string
 		parts = append(parts, step(action{"To see all changes", o.Command(account, "history")}))
 	}
 	return parts
-}
-
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

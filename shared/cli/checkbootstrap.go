@@ -10,6 +10,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/events"
 	"github.com/clustersweep/clustersweep/shared/bootstrapca"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -62,9 +63,9 @@ func (a *app) checkBootstrap(paths []string, check bootstrapCheck) error {
 	for _, bundle := range result.DatesOnly {
 		a.notef("Checked only the dates of %s: no --ca is for that server.", bundle)
 	}
-	summary := "Compared " + report.Count(result.Compared, "CA bundle") + " with the current CA"
+	summary := "Compared " + prose.Count(result.Compared, "CA bundle") + " with the current CA"
 	if len(result.DatesOnly) > 0 {
-		summary += ", and checked only the dates of " + report.Count(len(result.DatesOnly), "other")
+		summary += ", and checked only the dates of " + prose.Count(len(result.DatesOnly), "other")
 	}
 	return a.printFindings(report.Report{Findings: result.Findings, Detailed: true, Next: []string{summary + "."}})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/credentials"
 	"github.com/clustersweep/clustersweep/shared/credentials/iamcheck"
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -82,12 +83,12 @@ func (a *app) checkCredentials(ctx context.Context, check credentialsCheck) erro
 // credentialsCoverage says how much was checked, so that no findings cannot be taken for more than it is.
 func credentialsCoverage(input credentials.Input, comparison credentials.Comparison, roles int) []string {
 	lines := []string{fmt.Sprintf("Checked %s for %s against %s.",
-		report.Count(comparison.Checked, "request"), input.Install.Cloud, report.Count(len(input.Secrets), "Secret"))}
+		prose.Count(comparison.Checked, "request"), input.Install.Cloud, prose.Count(len(input.Secrets), "Secret"))}
 	if roles > 0 {
-		lines = append(lines, "Checked the trust and permissions of "+report.Count(roles, "role")+".")
+		lines = append(lines, "Checked the trust and permissions of "+prose.Count(roles, "role")+".")
 	}
 	if comparison.OtherClouds > 0 {
-		lines = append(lines, "Left out "+report.Count(comparison.OtherClouds, "request")+" for other clouds; see --cloud.")
+		lines = append(lines, "Left out "+prose.Count(comparison.OtherClouds, "request")+" for other clouds; see --cloud.")
 	}
 	return lines
 }

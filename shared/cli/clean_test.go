@@ -13,6 +13,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/sandbox"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
@@ -117,7 +118,7 @@ func TestInterruptionFinishesTheStepInHandAndSaysSo(t *testing.T) {
 	removed := profiles - len(account.All(snapshot.KindProfile))
 	require.Positive(t, removed)
 	require.Less(t, removed, extra)
-	assert.Contains(t, result.stdout, "Result: "+report.Count(removed, "resource")+" removed")
+	assert.Contains(t, result.stdout, "Result: "+prose.Count(removed, "resource")+" removed")
 	_, done, _ := strings.Cut(result.stdout, "\ndone\n")
 	assert.Equal(t, removed, strings.Count(done, "  remove "))
 	assert.Contains(t, result.stderr, "interrupted")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
@@ -84,7 +85,7 @@ func writePlanTotal(t *report.Text, s survey) {
 	removed, changed := countChanges(s.Steps)
 	t.Total("Plan for account "+account.ID+":", describeChanges(removed, "to remove", changed, "to change")+".")
 	if limit := s.Policy.Settings.MaxChangesFor(account); removed+changed > limit {
-		t.Linef("The cap of %s an hour leaves part of it for later; --max-changes raises it.", report.Count(limit, "change"))
+		t.Linef("The cap of %s an hour leaves part of it for later; --max-changes raises it.", prose.Count(limit, "change"))
 	}
 }
 
@@ -100,7 +101,7 @@ func countChanges(steps []plan.Step) (removed, changed int) {
 }
 
 func describeChanges(removed int, removal string, changed int, change string) string {
-	removals, changes := report.Count(removed, "resource")+" "+removal, report.Count(changed, "group")+" "+change
+	removals, changes := prose.Count(removed, "resource")+" "+removal, prose.Count(changed, "group")+" "+change
 	switch {
 	case changed == 0:
 		return removals

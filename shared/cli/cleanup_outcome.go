@@ -8,6 +8,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -60,7 +61,7 @@ func (c *cleanup) steps(result engine.Result) (steps []plan.Step) {
 
 func (c *cleanup) failure() error {
 	if failed := c.steps(engine.Failed); len(failed) > 0 {
-		return failedf("%s failed", report.Count(len(failed), "step"))
+		return failedf("%s failed", prose.Count(len(failed), "step"))
 	}
 	if c.interrupted {
 		return failedf("interrupted; run it again to do the rest")
@@ -81,7 +82,7 @@ func (a *app) writeOutcome(t *report.Text, done cleanup) {
 	parts := []string{describeChanges(removed, "removed", changed, "changed")}
 	for _, result := range []engine.Result{engine.Skipped, engine.Deferred, engine.Failed} {
 		if steps := done.steps(result); len(steps) > 0 {
-			parts = append(parts, report.Count(len(steps), "step")+" "+string(result))
+			parts = append(parts, prose.Count(len(steps), "step")+" "+string(result))
 		}
 	}
 	t.Total("Result:", strings.Join(parts, ", ")+".")

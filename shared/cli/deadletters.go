@@ -13,6 +13,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/deadletter"
 	"github.com/clustersweep/clustersweep/shared/deployment"
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -76,7 +77,7 @@ func (a *app) discardCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			question := "Delete every dead letter for good?"
 			if len(ids) > 0 {
-				question = "Delete " + report.Count(len(ids), "dead letter") + " for good?"
+				question = "Delete " + prose.Count(len(ids), "dead letter") + " for good?"
 			}
 			if agreed, err := a.confirm(cmd.Context(), question); err != nil {
 				return err
@@ -128,7 +129,7 @@ func (a *app) listLetters(ctx context.Context) error {
 		if len(letters) == 0 {
 			t.Linef("No dead letters.")
 		} else {
-			t.Linef("%s. To try again: `%s`", report.Count(len(letters), "dead letter"), a.commandLine("dead-letters", "redrive"))
+			t.Linef("%s. To try again: `%s`", prose.Count(len(letters), "dead letter"), a.commandLine("dead-letters", "redrive"))
 		}
 	})
 }
@@ -143,7 +144,7 @@ func (a *app) takeLetters(ctx context.Context, verb string, ids []string, take f
 		return failure
 	}
 	err = a.print(lettersResult{Letters: report.List(outcome.Taken)}, func(t *report.Text) {
-		t.Linef("%s %s.", verb, report.Count(len(outcome.Taken), "dead letter"))
+		t.Linef("%s %s.", verb, prose.Count(len(outcome.Taken), "dead letter"))
 	})
 	unmatched := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		return slices.ContainsFunc(outcome.Taken, func(letter deadletter.Letter) bool { return letter.ID == id })
@@ -153,7 +154,7 @@ func (a *app) takeLetters(ctx context.Context, verb string, ids []string, take f
 		return failedf("the others stay: %s", cloud.Explain(failure))
 	case len(outcome.Unaddressed) > 0:
 		return failedf("%s stayed for naming no function, such as %s; choose one with --to",
-			report.Count(len(outcome.Unaddressed), "dead letter"), outcome.Unaddressed[0].ID)
+			prose.Count(len(outcome.Unaddressed), "dead letter"), outcome.Unaddressed[0].ID)
 	case len(unmatched) > 0:
 		return usagef("no dead letter in sight has the id %s", strings.Join(unmatched, ", "))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/launch"
 	"github.com/clustersweep/clustersweep/shared/launch/evidence"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
@@ -70,7 +71,7 @@ func (d *diagnosis) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	if d.input.Broken > 0 {
-		return usagef("%s of the input could not be read", report.Count(d.input.Broken, "part"))
+		return usagef("%s of the input could not be read", prose.Count(d.input.Broken, "part"))
 	}
 	return d.judge(result)
 }
@@ -124,19 +125,19 @@ func (d *diagnosis) describeInput() {
 	}
 	var read []string
 	if in.Events > 0 || in.Logs == 0 {
-		read = append(read, report.Count(in.Events, "event"))
+		read = append(read, prose.Count(in.Events, "event"))
 	}
 	if in.Logs > 0 {
-		read = append(read, report.Count(in.Logs, "log"))
+		read = append(read, prose.Count(in.Logs, "log"))
 	}
 	if in.Unrelated > 0 {
-		d.notef("Read %s; skipped %s that told of no failed launch.", strings.Join(read, " and "), report.Count(in.Unrelated, "event"))
+		d.notef("Read %s; skipped %s that told of no failed launch.", strings.Join(read, " and "), prose.Count(in.Unrelated, "event"))
 	} else {
 		d.notef("Read %s.", strings.Join(read, " and "))
 	}
 	if in.Tally.Overflow > 0 {
 		d.gaps = append(d.gaps, finding.Gap{
-			Source: report.Count(in.Tally.Overflow, "failure"), Reason: "only the first " + report.Count(launch.MaxCases, "finding") + " are kept",
+			Source: prose.Count(in.Tally.Overflow, "failure"), Reason: "only the first " + prose.Count(launch.MaxCases, "finding") + " are kept",
 			Fix: "give fewer files, or narrow them with --cluster or --regions",
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clustersweep/clustersweep/shared/doctor"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -75,9 +76,9 @@ func (a *app) doctor(ctx context.Context) error {
 	}
 	switch {
 	case tally[doctor.Failed] > 0:
-		return failedf("%s failed", report.Count(tally[doctor.Failed], "check"))
+		return failedf("%s failed", prose.Count(tally[doctor.Failed], "check"))
 	case tally[doctor.Unknown] > 0:
-		return incompletef("%s could not be made", report.Count(tally[doctor.Unknown], "check"))
+		return incompletef("%s could not be made", prose.Count(tally[doctor.Unknown], "check"))
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
@@ -172,8 +173,8 @@ func writeHistoryTotal(t *report.Text, entries []historyEntry, would bool) {
 		t.Linef("No changes are recorded.")
 	case len(revived) > 0:
 		t.Linef("%s. %s judged dead showed life later: %s. Unless a name was reused, lengthen grace or add it to exclude.clusters.",
-			report.Count(len(entries), "step"), report.Count(len(revived), "cluster"), strings.Join(slices.Sorted(maps.Keys(revived)), ", "))
+			prose.Count(len(entries), "step"), prose.Count(len(revived), "cluster"), strings.Join(slices.Sorted(maps.Keys(revived)), ", "))
 	default:
-		t.Linef("%s. No cluster that was judged dead has been seen alive since.", report.Count(len(entries), "step"))
+		t.Linef("%s. No cluster that was judged dead has been seen alive since.", prose.Count(len(entries), "step"))
 	}
 }

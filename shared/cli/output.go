@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/safetext"
 )
@@ -75,7 +76,7 @@ func gapError(gaps []finding.Gap) error {
 		sentence += "; " + strings.ToLower(fix[:1]) + fix[1:]
 	}
 	if len(groups) > 1 {
-		sentence += " (and " + report.Count(len(groups)-1, "other cause") + ")"
+		sentence += " (and " + prose.Count(len(groups)-1, "other cause") + ")"
 	}
 	return incompletef("%s", sentence)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/ledger/memstore"
 	"github.com/clustersweep/clustersweep/shared/org"
-	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
@@ -24,7 +24,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Run events through the functions' own handlers",
 		Long: `Routes each event by the deployment's rule patterns to the handler that a
 function would run, here and with your credentials, and then runs the checks
-that they ask for without waiting. It takes the files and folders that diagnose
+that they ask for without waiting. It reads events in every form that diagnose
 does; - reads standard input. Events of other accounts are left out.
 
 Alerts are shown, not sent. Nothing is changed without --yes.`,
@@ -117,9 +117,9 @@ func (r *replayed) failure(d *local.Deployment) error {
 	dead := d.Dead()
 	switch {
 	case d.Waiting() > 0:
-		return incompletef("%s could not be handled", report.Count(d.Waiting(), "message"))
+		return incompletef("%s could not be handled", prose.Count(d.Waiting(), "message"))
 	case r.broken+len(dead) > 0:
-		return usagef("some of the input could not be read (%s above)", report.Count(r.broken+len(dead), "error"))
+		return usagef("some of the input could not be read (%s above)", prose.Count(r.broken+len(dead), "error"))
 	}
 	return nil
 }

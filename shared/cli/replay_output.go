@@ -11,6 +11,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/handlers/local"
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -35,7 +36,7 @@ func (a *app) concludeReplay(d *local.Deployment, result *replayed, stopped erro
 		writeAlertSubjects(t, alerts)
 		t.Break()
 		if restores > 0 {
-			t.Linef("Self-repair took back %s; `%s` lists the journal.", report.Count(restores, "step"), a.commandLine("history"))
+			t.Linef("Self-repair took back %s; `%s` lists the journal.", prose.Count(restores, "step"), a.commandLine("history"))
 		}
 		switch {
 		case len(done.report.Changes) > 0:
@@ -46,7 +47,7 @@ func (a *app) concludeReplay(d *local.Deployment, result *replayed, stopped erro
 		case a.flags.yes:
 			t.Linef("Nothing was changed, since the settings say mode: report.")
 		default:
-			t.Linef("Nothing was changed; --yes would take %s, where the settings allow it.", report.Count(len(would), "step"))
+			t.Linef("Nothing was changed; --yes would take %s, where the settings allow it.", prose.Count(len(would), "step"))
 		}
 	})
 }

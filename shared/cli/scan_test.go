@@ -161,7 +161,7 @@ func TestBadUsageIsRefusedBeforeAWSIsAsked(t *testing.T) {
 		"undo run --since 1h":            "either one run",
 		"undo --since 1h":                "--yes",
 		"explain":                        "takes one argument",
-		"history --output html":           "use table, json or csv",
+		"history --output html":          "use table, json or csv",
 		"protect prod-*":                 "exclude.clusters",
 		"scan --from a.json --deep":      "deep",
 		"scan --from missing-snapshot.x": "no such file",

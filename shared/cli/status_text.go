@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -83,7 +84,7 @@ func (s accountStatus) state() string {
 		troubles = append(troubles, "overdue")
 	}
 	if s.BlindScans > 0 {
-		troubles = append(troubles, "blind for "+report.Count(s.BlindScans, "scan"))
+		troubles = append(troubles, "blind for "+prose.Count(s.BlindScans, "scan"))
 	} else if s.LastCompleteScan.Before(s.LastScan) {
 		troubles = append(troubles, "read in part")
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/plan"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
@@ -126,7 +127,7 @@ func (r undoResult) incomplete() (count int) {
 
 func (r undoResult) failure() error {
 	if count := r.incomplete(); count > 0 {
-		return failedf("%s not undone; running the same undo again takes up only what is left", report.Count(count, "step"))
+		return failedf("%s not undone; running the same undo again takes up only what is left", prose.Count(count, "step"))
 	}
 	return nil
 }
@@ -140,7 +141,7 @@ func (a *app) writeUndone(t *report.Text, result undoResult) {
 		writeRestoration(t, one.Restoration)
 	}
 	total := len(result.Restorations) + result.Remaining
-	t.Total("Result:", fmt.Sprintf("%d of %s undone.", total-result.incomplete(), report.Count(total, "step")))
+	t.Total("Result:", fmt.Sprintf("%d of %s undone.", total-result.incomplete(), prose.Count(total, "step")))
 	if names := slices.Sorted(maps.Keys(clusters)); len(names) == 1 {
 		t.Linef("%s is protected until you run `%s`", names[0], a.commandLine("unprotect", names[0]))
 	} else if len(names) > 1 {

@@ -126,5 +126,5 @@ func unlisted(request Request) finding.Finding {
 	export := safetext.Command("oc", "get", "credentialsrequest", request.Name.Name, "--namespace", request.Name.Namespace, "--output", "yaml")
 	return request.finding(finding.CredentialsUnlistedRequest,
 		"The cluster has this request and the release payload does not, so an install made from the payload lacks the Secret "+request.Secret.String()+".",
-		"Save it beside the extracted requests, then make the Secrets again: `"+export+"`")
+		"Save it beside the extracted requests, then make the Secrets again: "+safetext.Inline(export))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 // Obstacle is what keeps a role from a call.
@@ -61,18 +62,11 @@ func (b Binding) MissingPermission(refusals []Refusal) finding.Finding {
 		if obstacle == NotAllowed {
 			fixes = append(fixes, addToPolicy(additions...))
 		} else {
-			fixes = append(fixes, fmt.Sprintf("Have the limit on %s lifted (%s); a new statement cannot override it.", some(actions), obstacle))
+			fixes = append(fixes, fmt.Sprintf("Have the limit on %s lifted (%s); a new statement cannot override it.", prose.Some(actions, actionsNamed), obstacle))
 		}
 	}
-	summary := fmt.Sprintf("The role %s may not call %s, which the request asks for.", b.Secret.Role.Name, some(missing))
+	summary := fmt.Sprintf("The role %s may not call %s, which the request asks for.", b.Secret.Role.Name, prose.Some(missing, actionsNamed))
 	return b.finding(finding.CredentialsMissingPermission, summary, strings.Join(fixes, " "), evidence...)
-}
-
-func some(actions []string) string {
-	if len(actions) <= actionsNamed {
-		return strings.Join(actions, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(actions[:actionsNamed], ", "), len(actions)-actionsNamed)
 }
 
 func addToPolicy(statements ...Statement) string {

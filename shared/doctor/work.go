@@ -13,7 +13,8 @@ import (
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/deadletter"
 	"github.com/clustersweep/clustersweep/shared/deployment"
-	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/prose"
+	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
 // sweeps also stands for the member accounts' roles, since an account that cannot be read is blind.
@@ -52,14 +53,14 @@ func (d *Doctor) sweeps(ctx context.Context, _ string) (Check, error) {
 	case finished == 0:
 		return okf("none has finished yet; they run hourly"), nil
 	}
-	return okf("up to date in %s", report.Count(finished, "account")), nil
+	return okf("up to date in %s", prose.Count(finished, "account")), nil
 }
 
 func (d *Doctor) alerts(ctx context.Context, _ string) (Check, error) {
 	stuck, err := d.Ledger.Undelivered(ctx, d.Clock.Now())
 	if err != nil || stuck > 0 {
 		return Check{
-			Result: Failed, Detail: report.Count(stuck, "alert") + " could not be published yet",
+			Result: Failed, Detail: prose.Count(stuck, "alert") + " could not be published yet",
 			Fix: "the log /aws/lambda/" + d.Stack + "-" + deployment.Schedule + " says why",
 		}, err
 	}
@@ -84,7 +85,7 @@ func (d *Doctor) deadLetters(ctx context.Context, _ string) (Check, error) {
 		return okf("none"), err
 	}
 	return Check{
-		Result: Failed, Detail: report.Count(count, "message") + " could not be handled",
-		Fix: "`" + d.Command("dead-letters", "list") + "`",
+		Result: Failed, Detail: prose.Count(count, "message") + " could not be handled",
+		Fix: safetext.Inline(d.Command("dead-letters", "list")),
 	}, err
 }

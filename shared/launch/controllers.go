@@ -3,6 +3,8 @@ package launch
 import (
 	"slices"
 	"strings"
+
+	"github.com/clustersweep/clustersweep/shared/safetext"
 )
 
 // controller is a program that launches instances.
@@ -62,7 +64,7 @@ func setGroups(name string, ids []string) string {
 	}
 	for _, c := range controllers {
 		if c.name == name && c.manifest != "" {
-			return "in " + c.manifest + ", set " + code(c.groupsKey+": [{id: "+strings.Join(ids, "}, {id: ")+"}]")
+			return "in " + c.manifest + ", set " + safetext.Inline(c.groupsKey+": [{id: "+strings.Join(ids, "}, {id: ")+"}]")
 		}
 	}
 	return "give the groups by id in the launch or its template: " + strings.Join(ids, ", ")

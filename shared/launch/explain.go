@@ -29,7 +29,7 @@ func (c *Case) Finding(facts Facts) finding.Finding {
 		f.Severity, f.Status = finding.Info, finding.Waiting
 	} else if removal := facts.Removal; removal.Undo != "" {
 		f.Evidence = append(f.Evidence, "clustersweep removed it at "+finding.Moment(removal.At))
-		f.Fix = "put it back with " + code(removal.Undo) + "; a deployment in enforce mode does so by itself"
+		f.Fix = "put it back with " + safetext.Inline(removal.Undo) + "; a deployment in enforce mode does so by itself"
 	}
 	return f
 }
@@ -82,11 +82,8 @@ func (c *Case) awsCommand(words ...string) string {
 	if c.Region != "" {
 		words = append(words, "--region", c.Region)
 	}
-	return code(safetext.Command(append([]string{"aws"}, words...)...))
+	return safetext.Inline(safetext.Command(append([]string{"aws"}, words...)...))
 }
-
-// code marks text that is to be copied as it is.
-func code(text string) string { return "`" + text + "`" }
 
 func explainUnknown(c *Case, _ Facts) advice {
 	return advice{

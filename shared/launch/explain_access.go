@@ -42,7 +42,9 @@ func explainMissingProfile(c *Case, facts Facts) advice {
 	}
 }
 
-func iamCommand(words ...string) string { return code("aws iam " + safetext.Command(words...)) }
+func iamCommand(words ...string) string {
+	return safetext.Inline("aws iam " + safetext.Command(words...))
+}
 
 func addRoleCommand(profile string) string {
 	return iamCommand("add-role-to-instance-profile", "--instance-profile-name", profile, "--role-name", "ROLE")

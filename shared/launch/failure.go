@@ -12,6 +12,7 @@ import (
 	"github.com/clustersweep/clustersweep/events"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
@@ -95,7 +96,7 @@ func (f Failure) classified() []Failure {
 	}
 	// The encoded part is long, differs every time, and takes a further permission to read.
 	f.Message, _, _ = strings.Cut(f.Message, " Encoded authorization failure message")
-	f.Message = clip(strings.Join(strings.Fields(clip(f.Message, 4*maxMessage)), " "), maxMessage)
+	f.Message = prose.Cut(strings.Join(strings.Fields(prose.Cut(f.Message, 4*maxMessage)), " "), maxMessage)
 	for _, clue := range clues {
 		if match := clue.pattern.FindStringSubmatch(f.Message); match != nil {
 			*clue.field(&f) = cmp.Or(match[1:]...)
@@ -115,21 +116,14 @@ func (f Failure) classified() []Failure {
 func (f *Failure) bound() {
 	f.Groups = append([]string(nil), f.Groups[:min(len(f.Groups), maxGroups)]...)
 	for i, group := range f.Groups {
-		f.Groups[i] = clip(group, maxName)
+		f.Groups[i] = prose.Cut(group, maxName)
 	}
 	for _, field := range []*string{
 		&f.ID, &f.Account, &f.Region, &f.ErrorCode, &f.Cluster, &f.Principal, &f.InstanceType, &f.Zone, &f.Subnet,
 		&f.Profile, &f.Group, &f.VolumeType, &f.KMSKey, &f.ScalingGroup, &f.Instance,
 	} {
-		*field = clip(*field, maxName)
+		*field = prose.Cut(*field, maxName)
 	}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
 }
 
 func infraIDIn(name string) string {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 const (
@@ -107,7 +109,7 @@ func fromEntry(lines []string) []Failure {
 	if len(lines) == 0 {
 		return nil
 	}
-	entry := clip(strings.Join(lines, " "), maxEntryBytes)
+	entry := prose.Cut(strings.Join(lines, " "), maxEntryBytes)
 	entry = strings.Join(strings.Fields(unescape.Replace(colourCode.ReplaceAllLiteralString(entry, ""))), " ")
 	start, isLaunch := errorStart(entry)
 	f := Failure{ID: firstGroup(requestID, entry), Controller: controllerIn(entry), Cluster: clusterIn(entry)}

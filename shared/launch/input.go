@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clustersweep/clustersweep/events"
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 const (
@@ -141,7 +142,7 @@ func (in *Input) addEvent(event events.Event) error {
 			in.Ended = map[Ended]bool{}
 		}
 		if instance != "" && len(in.Ended) < MaxCases {
-			in.Ended[Ended{clip(event.Account, maxName), clip(event.Region, maxName), clip(instance, maxName)}] = true
+			in.Ended[Ended{prose.Cut(event.Account, maxName), prose.Cut(event.Region, maxName), prose.Cut(instance, maxName)}] = true
 		}
 	})
 	return errors.Join(failuresErr, dyingErr)

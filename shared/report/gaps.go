@@ -1,11 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 // A longer list of places ends in a count.
@@ -67,15 +67,15 @@ func (g *GapGroup) specialise() {
 
 // Subject says what could not be read, and where.
 func (g *GapGroup) Subject() string {
-	subject := some(g.sources)
+	subject := prose.Some(g.sources, placesNamed)
 	if len(g.resources) > 0 {
-		subject += " of " + some(g.resources)
+		subject += " of " + prose.Some(g.resources, placesNamed)
 	}
 	if len(g.regions) > 0 {
-		subject += " in " + some(g.regions)
+		subject += " in " + prose.Some(g.regions, placesNamed)
 	}
 	if len(g.accounts) > 0 {
-		subject += " (account " + some(g.accounts) + ")"
+		subject += " (account " + prose.Some(g.accounts, placesNamed) + ")"
 	}
 	return subject
 }
@@ -104,11 +104,4 @@ func appendNew(list []string, item string) []string {
 		return list
 	}
 	return append(list, item)
-}
-
-func some(names []string) string {
-	if len(names) <= placesNamed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:placesNamed-1], ", "), len(names)-placesNamed+1)
 }

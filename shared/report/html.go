@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
@@ -66,7 +67,7 @@ func hashSource(source string) string {
 func (r Report) pageHeader() *html.Node {
 	header := el("header", leaf("h1", "", "clustersweep report"))
 	if len(r.Accounts) > 0 {
-		header.AppendChild(leaf("p", "muted", Count(len(r.Findings), "finding")+r.where()+", as of "+finding.Moment(r.Accounts[0].Read)))
+		header.AppendChild(leaf("p", "muted", prose.Count(len(r.Findings), "finding")+r.where()+", as of "+finding.Moment(r.Accounts[0].Read)))
 	}
 	header.AppendChild(with(el("ul", each(r.statusTotals(), func(t total) *html.Node {
 		return with(el("li", leaf("strong", "", strconv.Itoa(t.count)), leaf("span", "", t.name), leaf("small", "", statusMeanings[t.name])), "class", t.name)
@@ -93,7 +94,7 @@ func (r Report) gapSection() *html.Node {
 		return nil
 	}
 	return section("gaps", "This report is incomplete", el("ul", each(GroupGaps(r.Gaps), func(g *GapGroup) *html.Node {
-		return el("li", leaf("strong", "", "Could not read "+g.Subject()), leaf("p", "", g.Reason), prose("p", "Fix: "+g.Fix))
+		return el("li", leaf("strong", "", "Could not read "+g.Subject()), leaf("p", "", g.Reason), withCommands("p", "Fix: "+g.Fix))
 	})...))
 }
 
@@ -162,7 +163,7 @@ func (r Report) clusterSection() *html.Node {
 				list.AppendChild(r.clusterItem(cluster, counts[clusterKey{cluster.Account, cluster.ID}]))
 			}
 		}
-		summary := el("summary", badge(state), leaf("strong", "", " "+Count(t.count, "cluster")), leaf("span", "muted", ": "+verdictMeanings[state]))
+		summary := el("summary", badge(state), leaf("strong", "", " "+prose.Count(t.count, "cluster")), leaf("span", "muted", ": "+verdictMeanings[state]))
 		return folded(state != verdict.Alive && t.count <= unfoldedItems, summary, list)
 	})...)
 }
@@ -177,7 +178,7 @@ func (r Report) clusterItem(cluster *verdict.Cluster, findings int) *html.Node {
 	}
 	link := leaf("span", "muted", "no findings")
 	if findings > 0 {
-		link = with(leaf("a", "", Count(findings, "finding")), "href", "#findings", "data-cluster", cluster.ID)
+		link = with(leaf("a", "", prose.Count(findings, "finding")), "href", "#findings", "data-cluster", cluster.ID)
 	}
 	return el("li", name, leaf("span", "", summary), link)
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 )
 
 var statusMeanings = map[string]string{
@@ -63,7 +64,7 @@ func (r Report) filters() *html.Node {
 		}
 	}
 	form.AppendChild(with(leaf("button", "", "Clear"), "type", "reset"))
-	form.AppendChild(with(leaf("output", "muted", Count(len(r.Findings), "finding")), "name", "shown"))
+	form.AppendChild(with(leaf("output", "muted", prose.Count(len(r.Findings), "finding")), "name", "shown"))
 	return form
 }
 
@@ -92,12 +93,12 @@ func findingDetails(f finding.Finding) *html.Node {
 	}
 	add(true, "Code", leaf("dd", "name", string(f.Code)))
 	add(f.Resource.ID != "" && f.Resource.ID != f.Resource.Label(), "Id", leaf("dd", "name", f.Resource.ID))
-	add(f.Count > 1, "Seen", leaf("dd", "", Count(f.Count, "time")))
+	add(f.Count > 1, "Seen", leaf("dd", "", prose.Count(f.Count, "time")))
 	add(len(f.Evidence) > 0, "Evidence", el("dd", el("ul", each(f.Evidence, func(line string) *html.Node { return leaf("li", "", line) })...)))
 	add(len(f.HeldBy) > 0, "Held by", el("dd", with(el("ol", each(f.HeldBy, func(holder finding.Resource) *html.Node {
 		return el("li", words(holder.Type+" "), leaf("span", "name", holder.Label()))
 	})...), "class", "chain")))
-	add(f.Fix != "", "Fix", prose("dd", f.Fix))
+	add(f.Fix != "", "Fix", withCommands("dd", f.Fix))
 	return list
 }
 

@@ -41,8 +41,8 @@ func leaf(tag, class, text string) *html.Node {
 	return with(el(tag, words(text)), "class", class)
 }
 
-// prose makes an element of text in which the commands stand out.
-func prose(tag, text string) *html.Node {
+// withCommands makes an element of text in which the commands stand out.
+func withCommands(tag, text string) *html.Node {
 	node := el(tag)
 	for _, part := range phrases(text) {
 		if part.command {

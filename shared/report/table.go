@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
@@ -120,7 +121,7 @@ func subject(f finding.Finding, detailed bool) []Span {
 		notes = append(notes, f.Region)
 	}
 	if f.Count > 1 {
-		notes = append(notes, Count(f.Count, "time"))
+		notes = append(notes, prose.Count(f.Count, "time"))
 	}
 	if len(notes) == 0 {
 		return line
@@ -138,7 +139,7 @@ func holders(f finding.Finding) string {
 
 func (r Report) writeTotals(t *Text) {
 	if len(r.Findings) > 0 {
-		t.Heading(Count(len(r.Findings), "finding") + r.where())
+		t.Heading(prose.Count(len(r.Findings), "finding") + r.where())
 		t.totals("status", r.statusTotals())
 		t.totals("severity", r.severityTotals())
 	} else {
@@ -168,7 +169,7 @@ func (r Report) where() string {
 	case 1:
 		return " in account " + r.Accounts[0].ID
 	}
-	return " in " + Count(len(r.Accounts), "account")
+	return " in " + prose.Count(len(r.Accounts), "account")
 }
 
 func (t *Text) totals(label string, totals []total) {

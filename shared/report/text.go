@@ -102,11 +102,3 @@ func (t *Text) writeLine(line string) {
 func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
 }
-
-// Count writes a number with its noun, such as "2 findings".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
