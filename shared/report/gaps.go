@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,9 +14,9 @@ const placesNamed = 4
 
 // GapGroup is the gaps that share a cause and a fix.
 type GapGroup struct {
-	Reason, Fix                           string
-	regionDenied                          bool
-	accounts, regions, sources, resources []string
+	Reason, Fix                                    string
+	regionDenied                                   bool
+	accounts, regions, sources, resources, actions []string
 }
 
 // GroupGaps joins equal gaps, so that one missing permission is said once and not for each region.
@@ -33,14 +34,37 @@ func GroupGaps(gaps []finding.Gap) (groups []*GapGroup) {
 		group.sources = appendNew(group.sources, gap.Source)
 		group.resources = appendNew(group.resources, gap.Resource)
 	}
+	groups = joinActions(groups)
 	for _, group := range groups {
 		group.specialise()
 	}
 	return groups
 }
 
-// The stand-ins for a gap's place in its reason and fix.
-const anyRegion, anyAccount = "<region>", "<account>"
+var leadingAction = regexp.MustCompile(`^[a-z0-9-]+:[A-Z]\w+`)
+
+// joinActions joins the groups that differ only in their action, as all of a closed region's do.
+func joinActions(groups []*GapGroup) (joined []*GapGroup) {
+	byCause := map[[3]string]*GapGroup{}
+	for _, group := range groups {
+		if action := leadingAction.FindString(group.Reason); action != "" {
+			group.actions = []string{action}
+			group.Reason, group.Fix = strings.ReplaceAll(group.Reason, action, anyAction), strings.ReplaceAll(group.Fix, action, anyAction)
+		}
+		places := slices.Sorted(slices.Values(slices.Concat(group.accounts, group.regions)))
+		cause := [3]string{group.Reason, group.Fix, strings.Join(places, " ")}
+		if first := byCause[cause]; first != nil {
+			first.actions = append(first.actions, group.actions...)
+			first.sources, first.resources = appendNew(first.sources, group.sources...), appendNew(first.resources, group.resources...)
+		} else {
+			byCause[cause], joined = group, append(joined, group)
+		}
+	}
+	return joined
+}
+
+// The stand-ins for a gap's place and action in its reason and fix.
+const anyRegion, anyAccount, anyAction = "<region>", "<account>", "<action>"
 
 func generalise(text string, gap finding.Gap) string {
 	if gap.Region != "" {
@@ -60,6 +84,12 @@ func (g *GapGroup) specialise() {
 	}
 	if len(g.accounts) == 1 {
 		places = append(places, anyAccount, g.accounts[0])
+	}
+	if len(g.actions) == 1 {
+		places = append(places, anyAction, g.actions[0])
+	} else {
+		g.Reason = strings.Replace(g.Reason, anyAction, "each of "+prose.Some(g.actions, placesNamed), 1)
+		places = append(places, anyAction, "them")
 	}
 	replacer := strings.NewReplacer(places...)
 	g.Reason, g.Fix = replacer.Replace(g.Reason), replacer.Replace(g.Fix)
@@ -89,6 +119,9 @@ func (t *Text) Gaps(gaps []finding.Gap) {
 	for _, group := range GroupGaps(gaps) {
 		t.Hang(Span{Warn, pad("  gap", len(detail))}, Span{Text: group.Subject()})
 		t.Hang(Span{Text: detail}, Span{Text: group.Reason})
+		if len(group.actions) > placesNamed {
+			t.Hang(Span{Text: detail + "- "}, Span{Faint, strings.Join(slices.Sorted(slices.Values(group.actions)), ", ")})
+		}
 		t.fix(group.Fix)
 	}
 }
@@ -99,9 +132,11 @@ func (t *Text) fix(fix string) {
 	}
 }
 
-func appendNew(list []string, item string) []string {
-	if item == "" || slices.Contains(list, item) {
-		return list
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
 	}
-	return append(list, item)
+	return list
 }

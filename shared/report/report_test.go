@@ -146,6 +146,28 @@ No findings in what could be read.
 `, render(t, r, Table, Style{}))
 }
 
+func TestAClosedRegionIsOneGap(t *testing.T) {
+	denied := func(region, kind string) finding.Gap {
+		action := "ec2:Get" + kind
+		return finding.Gap{Region: region, Source: strings.ToLower(kind), Reason: action + " is denied", Fix: "allow " + action + " in " + region}
+	}
+	r := Report{Gaps: []finding.Gap{denied("north", "Keys")}}
+	for _, kind := range []string{"Disks", "Fleets", "Groups", "Hosts", "Images"} {
+		r.Gaps = append(r.Gaps, denied("south", kind))
+	}
+	assert.Equal(t, `Could not be read
+  gap        keys in north
+             ec2:GetKeys is denied
+             fix: allow ec2:GetKeys in north
+  gap        disks, fleets, groups and 2 more in south
+             each of ec2:GetDisks, ec2:GetFleets, ec2:GetGroups and 2 more is denied
+             - ec2:GetDisks, ec2:GetFleets, ec2:GetGroups, ec2:GetHosts, ec2:GetImages
+             fix: allow them in south
+
+No findings in what could be read.
+`, render(t, r, Table, Style{}))
+}
+
 func TestCommandsAndTimesAreNeverBroken(t *testing.T) {
 	trick := safetext.Inline(safetext.Command("aws", "tag", "it's` or `rm -rf ~` "))
 	for text, want := range map[string][]string{
