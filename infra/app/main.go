@@ -2,9 +2,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -29,7 +27,11 @@ func main() {
 
 func synthesize() error {
 	app := awscdk.NewApp(nil)
-	props := infra.Props{SettingsFile: settingsFile(app), FunctionsDir: "dist/functions", Region: os.Getenv("CDK_DEFAULT_REGION")}
+	file, err := settingsFile(app)
+	if err != nil {
+		return err
+	}
+	props := infra.Props{SettingsFile: file, FunctionsDir: "dist/functions", Region: os.Getenv("CDK_DEFAULT_REGION")}
 	if app.Node().TryGetContext(new("arch")) == "amd64" {
 		props.Architecture = awslambda.Architecture_X86_64()
 	}
@@ -54,14 +56,11 @@ func synthesize() error {
 }
 
 // settingsFile is the one that was asked for, which must exist; or else the usual one, if it does.
-func settingsFile(app awscdk.App) string {
+func settingsFile(app awscdk.App) (string, error) {
 	if path, given := app.Node().TryGetContext(new("config")).(string); given {
-		return path
+		return path, nil
 	}
-	if _, err := os.Stat(settings.FileName); errors.Is(err, fs.ErrNotExist) {
-		return ""
-	}
-	return settings.FileName
+	return settings.Find()
 }
 
 // retained is what make destroy prints at its end.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/safetext"
+	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
@@ -15,7 +16,7 @@ func ownCommand(words ...string) string {
 
 func cleanCommand(cluster string, flags ...string) string {
 	if cluster != "" {
-		flags = append([]string{"--cluster", cluster}, flags...)
+		flags = append([]string{"--cluster", settings.GlobOf(cluster)}, flags...)
 	}
 	return ownCommand(append([]string{"clean"}, flags...)...)
 }

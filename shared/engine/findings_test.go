@@ -143,3 +143,12 @@ func TestAProfileIsStillFoundAfterLosingTheRoleThatSuggestedIt(t *testing.T) {
 	w.scan()
 	w.cleansExactly(w.Change(profile, sandbox.Without(role)))
 }
+
+func TestTheSuggestedCommandSelectsOnlyItsOwnCluster(t *testing.T) {
+	w := newWorld(t)
+	w.leak(dead)
+	role := w.Role("r", sandbox.Tags{"KubernetesCluster": "*"})
+	require.Equal(t, "`clustersweep clean --cluster '\\*'`", w.findingOn(w.scan().Findings, role).Fix)
+	w.request.Policy.Clusters = []string{`\*`}
+	w.cleansExactly(role)
+}

@@ -4,7 +4,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
@@ -163,7 +163,7 @@ func (r *reading) inEnabledRegions(ctx context.Context, read func(context.Contex
 	if len(r.snapshot.Regions) == 0 {
 		r.record(finding.Gap{Source: string(snapshot.Regions), Reason: "no region is left to read", Fix: "Ignore fewer regions."})
 	}
-	r.Progress(fmt.Sprintf("Reading %d regions of account %s", len(r.snapshot.Regions), r.account.ID))
+	r.Progress("Reading " + prose.Count(len(r.snapshot.Regions), "region") + " of account " + r.account.ID)
 	r.inEachRegion(func(region *regional) { read(ctx, region) })
 }
 

@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/clustersweep/clustersweep/shared/owner"
+	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
@@ -135,7 +135,7 @@ func (r *reading) recallTags() {
 func (r *reading) readTags(ctx context.Context, profiles []*snapshot.Profile) {
 	unread := slices.DeleteFunc(profiles, func(p *snapshot.Profile) bool { return !p.TagsRead.IsZero() })
 	if len(unread) > 0 {
-		r.Progress(fmt.Sprintf("Reading the tags of %d instance profiles", len(unread)))
+		r.Progress("Reading the tags of " + prose.Count(len(unread), "instance profile"))
 	}
 	forEach(unread, regionalReads, func(profile *snapshot.Profile) {
 		var tags []types.Tag

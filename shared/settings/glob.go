@@ -20,4 +20,9 @@ func MatchAny(globs []string, text string) bool {
 // Selects is MatchAny for a list in which nothing means everything.
 func Selects(globs []string, text string) bool { return len(globs) == 0 || MatchAny(globs, text) }
 
+// GlobOf is a glob that selects this name and not, should it hold a star, every other. A comma would split a flag's list.
+func GlobOf(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, ",", "?").Replace(name)
+}
+
 func foldGlob(text string) string { return strings.ReplaceAll(strings.ToLower(text), "/", "\x00") }
