@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustersweep/clustersweep/shared/cloud"
+	"github.com/clustersweep/clustersweep/shared/exposure"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
@@ -129,7 +130,7 @@ func attachRules(groups []snapshot.Group, rules []snapshot.Rule) {
 	}
 }
 
-// readOneGroup reads a group, and only if it may be open, its VPC, its prefix lists and its cluster's instances.
+// readOneGroup reads a group, what its rules refer to and, for a bootstrap rule, its cluster's instances.
 func (r *reading) readOneGroup(ctx context.Context) {
 	if slices.Contains(r.IgnoreRegions, r.Scope.Region) {
 		r.snapshot.IgnoredRegions = []string{r.Scope.Region}
@@ -140,10 +141,12 @@ func (r *reading) readOneGroup(ctx context.Context) {
 	region.list(ctx, listing{snapshot.Groups, region.scopedGroups})
 	listings := region.ruleListings()
 	var clusterKeys []string
-	for _, group := range region.region.Groups {
-		clusterKeys = append(clusterKeys, owner.TagKeys(owner.ByTags(group.Tags))...)
+	for _, group := range pointers(region.region.Groups) {
+		if slices.ContainsFunc(group.Rules, func(rule snapshot.Rule) bool { return exposure.IsBootstrapAccess(group, rule) }) {
+			clusterKeys = append(clusterKeys, owner.TagKeys(owner.ByTags(group.Tags))...)
+		}
 	}
-	if len(clusterKeys) > 0 && region.mayBeOpen() {
+	if len(clusterKeys) > 0 {
 		listings = append(listings, listing{snapshot.Instances, func(ctx context.Context) error {
 			return region.instances(ctx, filter("tag-key", clusterKeys...))
 		}})
