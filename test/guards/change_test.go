@@ -4,11 +4,13 @@ var changeGuards = map[string][]guard{
 	"engine/apply.go": {
 		{"a pause stops changes", `if «r.outcome.Paused != nil» {`, never},
 		{"the cap is reserved", `«r.Ledger.Reserve(ctx, r.Reader.ID, step.Size(), r.limit, r.Clock.Now())»`, succeeds},
+		{"a step larger than the cap is skipped", `if «step.Size() > r.limit» &&`, never},
 		{"a ledger failure halts the run", `«r.halt(&ledgerFailure{err})»`, skip},
 	},
 	"engine/reread.go": {
 		{"a change rests on the second reading", `range «current.Steps»`, instead(`r.planned.Steps`)},
 		{"a reusable name is read again in the whole account", `«!owner.IsInfraID(cluster)»`, never},
+		{"life is read once more after a slow reading", `«inventory.RefreshLife(ctx, r.engine.Reader, r.engine.Clock.Now(), slow.Snapshot)»`, instead(`slow.Snapshot`)},
 		{"a reading that is too old on arrival allows nothing", `if «!r.engine.Clock.Now().Before(r.expires)» {`, never},
 		{"a reading is taken anew after 30 seconds", `Taken.Add(«maxReadingAge»)`, instead(`time.Hour`)},
 	},
@@ -31,6 +33,7 @@ var changeGuards = map[string][]guard{
 	"engine/undo.go": {
 		{"undo protects what it restores", `«e.protectRestored(ctx, all)»`, succeeds},
 		{"an entry stays open while a later one about its target does", `{ return «unfinished[t.ID]» }`, never},
+		{"undo includes the unfinished attempts before an entry", `WithBeginnings(ctx, «e.Reader.ID», entries)`, instead(`""`)},
 		{"undo passes over what is undone", `if «entry.Undoable()» {`, always},
 		{"undo goes from the newest entry to the oldest", `return «b.Entry.At.Compare(a.Entry.At)»`, instead(`a.Entry.At.Compare(b.Entry.At)`)},
 	},
@@ -66,6 +69,11 @@ var changeGuards = map[string][]guard{
 	"remedy/rules.go": {
 		{"the replacement is added before the revoke", `range «step.Add» {`, instead(`nil`)},
 		{"a revoke is read back", `&& «len(left) > 0»`, never},
+	},
+	"handlers/restore.go": {
+		{"a paused account is not restored to", `if «pause != nil» ||`, never},
+		{"only an enforced code is restored", `«!d.mayRestore(account, entry.Step.Code)»`, never},
+		{"a profile whose role is gone is left to a person", `} else if «removal != nil» {`, never},
 	},
 	"ledger/cap.go": {
 		{"the cap refuses what does not fit", `if «total > limit» {`, never},
