@@ -231,6 +231,14 @@ func TestFaintSignsOfLifeOrActivity(t *testing.T) {
 			machine := w.Instance(sandbox.Owned(other), sandbox.Using(group))
 			return func() { w.Change(machine, sandbox.Edit(func(r *sandbox.Resource) { r.Tags = nil })) }
 		},
+		"a new group, when every earlier scan had a gap": func(w *world) func() {
+			w.Group("old", sandbox.CAPAOwned("reused"))
+			allow := w.Before(sandbox.On("DescribeFleets", sandbox.Deny))
+			w.scan()
+			allow()
+			w.Advance(grace)
+			return func() { w.Group("new", sandbox.CAPAOwned("reused")) }
+		},
 		"a template's new version": func(w *world) func() {
 			template := w.Template("nodes", sandbox.Owned(dead))
 			return func() { w.TemplateVersion(template, sandbox.Age(time.Minute)) }

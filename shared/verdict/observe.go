@@ -118,7 +118,8 @@ func (o *observation) sighting(memory Memory, now time.Time, complete bool) Sigh
 	lastFullLook := latest(memory.LastCompleteScan, known.LastChecked)
 	for _, id := range o.groups {
 		seen.Undated[id] = now
-		if _, old := known.Undated[id]; !old && !lastFullLook.IsZero() {
+		// Even after only incomplete scans, a group that is new to a known cluster may be a reinstall's.
+		if _, old := known.Undated[id]; !old && (!lastFullLook.IsZero() || !known.FirstSeen.IsZero()) {
 			seen.LastStir = latest(seen.LastStir, now)
 			seen.VoidsReportsBefore = latest(seen.VoidsReportsBefore, lastFullLook)
 		}

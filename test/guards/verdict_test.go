@@ -75,6 +75,7 @@ var verdictGuards = map[string][]guard{
 		{"a later launch voids a report", `latest(o.activity.at, «o.launched»)`, instead(`time.Time{}`)},
 		{"later life voids a report", `if «!sign.Ending» {`, never},
 		{"life voids a report whatever the clocks say", `«memory.Reports[Key(o.id)].At.Add(time.Nanosecond)»`, instead(`now`)},
+		{"a new group of a known cluster restarts the quiet without a complete scan", `«!known.FirstSeen.IsZero()»`, never},
 		{"a later group voids a report", `«seen.VoidsReportsBefore = latest(seen.VoidsReportsBefore, lastFullLook)»`, skip},
 		{"a check of the cluster alone shows later groups to be new", `«known.LastChecked»`, instead(`time.Time{}`)},
 	},
