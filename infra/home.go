@@ -71,6 +71,7 @@ func (h *home) addOutputs() {
 	output(deployment.OutputEventDeadLetters, h.eventDeadLetters.QueueUrl())
 	output(deployment.OutputForwardingRegions, new(strings.Join(h.regions, ",")))
 	output(deployment.OutputMode, new(describeMode(h.Settings)))
+	output(deployment.OutputSafeguards, new(h.Settings.Safeguards()))
 }
 
 // describeMode never says only report of a deployment that can change something.

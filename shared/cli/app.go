@@ -74,10 +74,12 @@ type app struct {
 
 	// These are loaded on first use.
 	loadedSettings *settings.Settings
-	account        *cloud.Account
-	stack          map[string]string
-	openedLedger   *ledger.Ledger
-	text           *report.Text
+	// safeguards is the fingerprint of the settings before any flag.
+	safeguards   string
+	account      *cloud.Account
+	stack        map[string]string
+	openedLedger *ledger.Ledger
+	text         *report.Text
 }
 
 // Run carries out one command line and returns its exit code. When ctx ends, no further change is begun.

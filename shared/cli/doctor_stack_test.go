@@ -22,6 +22,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/ledger/dynamostore"
 	"github.com/clustersweep/clustersweep/shared/ledger/storetest"
 	"github.com/clustersweep/clustersweep/shared/sandbox"
+	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
 const (
@@ -62,6 +63,7 @@ func newOperatedStack(t *testing.T) *operatedStack {
 	var outputs []stacktypes.Output
 	for key, value := range map[string]string{
 		deployment.OutputTable: "ledger", deployment.OutputBus: "clustersweep", deployment.OutputTopic: "topic", deployment.OutputMode: "report",
+		deployment.OutputSafeguards:       settings.Default().Safeguards(),
 		deployment.OutputEventDeadLetters: queueBase + eventDeadLetters, deployment.OutputWorkDeadLetters: queueBase + workDeadLetters,
 		deployment.OutputForwardingRegions: sandbox.Europe + "," + sandbox.Home,
 	} {

@@ -102,6 +102,9 @@ func (a *app) localDeployment(ctx context.Context) (*local.Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.requireDeployedSafeguards(ctx); err != nil {
+		return nil, err
+	}
 	home, alone := engines[0], *a.loadedSettings
 	alone.Deploy.Organization, alone.Deploy.AccessDenied = nil, true
 	access := &org.Access{Home: home.Reader, Ledger: scratch, Clock: a.Clock, Actor: home.Actor}

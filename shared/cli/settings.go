@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/clustersweep/clustersweep/shared/assess"
+	"github.com/clustersweep/clustersweep/shared/deployment"
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
@@ -12,6 +15,7 @@ func (a *app) settings() (*settings.Settings, error) {
 	}
 	loaded, err := a.readSettings()
 	if err == nil {
+		a.safeguards = loaded.Safeguards()
 		loaded, err = loaded.With(a.flags.overrides())
 	}
 	if err != nil {
@@ -34,6 +38,20 @@ func (a *app) readSettings() (*settings.Settings, error) {
 	}
 	a.notef("Settings: ./%s", path)
 	return settings.Load(path)
+}
+
+// requireDeployedSafeguards keeps a command from an alert, run in just any folder, from judging without the
+// deployment's exclusions. Naming a file with --config is a person's own choice.
+func (a *app) requireDeployedSafeguards(ctx context.Context) error {
+	if a.flags.stack == "" || a.flags.given("config") {
+		return nil
+	}
+	outputs, err := a.stackOutputs(ctx)
+	if err != nil || outputs[deployment.OutputSafeguards] == a.safeguards {
+		return err
+	}
+	return usagef("the stack %s was deployed with other settings for exclude, groups, grace or regions than apply here; "+
+		"run this in the folder of its %s, or name a file with --config", a.flags.stack, settings.FileName)
 }
 
 func (f *flags) overrides() settings.Flags {

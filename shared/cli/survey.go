@@ -30,6 +30,9 @@ func (a *app) surveyAccounts(ctx context.Context, request engine.Request) (_ []s
 	if request.Policy, err = a.policy(); err != nil {
 		return nil, err
 	}
+	if err := a.requireDeployedSafeguards(ctx); err != nil {
+		return nil, err
+	}
 	engines, err := a.placedEngines(ctx)
 	if err != nil {
 		return nil, err

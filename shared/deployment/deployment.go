@@ -46,6 +46,8 @@ const (
 	// OutputForwardingRegions is a comma-separated list.
 	OutputForwardingRegions = "ForwardingRegions"
 	OutputMode              = "Mode"
+	// OutputSafeguards is the Safeguards fingerprint of the deployed settings.
+	OutputSafeguards = "Safeguards"
 )
 
 // The attributes of the ledger's table.
