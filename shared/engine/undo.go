@@ -99,14 +99,22 @@ func lanes(all []Restoration, actions []plan.Action) map[string][]*Restoration {
 func (e *Engine) restoreLane(ctx context.Context, restorer *remedy.Remedy, lane []*Restoration) error {
 	// Repeating a later entry's undo can reverse an earlier one's, so the earlier stays open as long as the later does.
 	unfinished := map[string]bool{}
+	var awaited []snapshot.Resource
 	for _, r := range lane {
 		if ctx.Err() != nil {
 			break
+		}
+		if takesNameOf(r.Step, awaited) {
+			r.Problem = "a later resource of the same name has to be restored first; run undo again"
+			continue
 		}
 		e.progress("Restoring " + r.Step.Targets[0].Describe())
 		restore(ctx, restorer, r)
 		if r.Problem == "" && !slices.ContainsFunc(r.Step.Targets, func(t snapshot.Resource) bool { return unfinished[t.ID] }) {
 			r.Entry.State, r.Entry.UndoneAt = ledger.Undone, e.Clock.Now()
+		}
+		if r.Problem != "" {
+			awaited = append(awaited, r.Step.Targets...)
 		}
 		for _, target := range r.Step.Targets {
 			unfinished[target.ID] = r.Entry.State != ledger.Undone
@@ -116,6 +124,15 @@ func (e *Engine) restoreLane(ctx context.Context, restorer *remedy.Remedy, lane 
 		}
 	}
 	return nil //nolint:nilerr // After an interruption, each entry that was not reached says so itself.
+}
+
+// takesNameOf reports whether undoing the step would take the name of another resource, from a later install.
+func takesNameOf(step plan.Step, others []snapshot.Resource) bool {
+	return step.Action != plan.RepairRules && slices.ContainsFunc(step.Targets, func(target snapshot.Resource) bool {
+		return slices.ContainsFunc(others, func(other snapshot.Resource) bool {
+			return other.ID != target.ID && strings.EqualFold(other.Name, target.Name)
+		})
+	})
 }
 
 func restore(ctx context.Context, restorer *remedy.Remedy, r *Restoration) {

@@ -94,3 +94,17 @@ func TestUndoOfTheRunThatFinishedARemovalCoversTheOneThatBeganIt(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, before, w.dump())
 }
+
+func TestAnEarlierNamesakeDoesNotTakeTheNameOfOneThatUndoFailedToRestore(t *testing.T) {
+	w := newWorld(t)
+	w.cleansExactly(w.leak(dead))
+	w.Advance(grace)
+	later := w.leak(dead, sandbox.Tags{"install": "second"})
+	before := w.dump()
+	w.cleansExactly(later)
+
+	w.Before(sandbox.On("CreateInstanceProfile", sandbox.Times(1, sandbox.Deny)))
+	require.Contains(t, w.undo()[1].Problem, "has to be restored first")
+	w.undo()
+	require.Equal(t, before, w.dump())
+}

@@ -105,6 +105,12 @@ func (s story) testOpenedPort(t *testing.T, group string) {
 	s.allow(group, port(sshPort, anywhere()))
 	assert.Contains(t, s.alertsOf(func() { s.emit(t, portOpened(group).event(s.ID)) }), "group/open-admin-port")
 	assert.Contains(t, s.sources(group), "0.0.0.0/0", "SSH is only reported")
+
+	installing, bootstrapSSH := s.group("fresh-2fw7k", "controlplane"), anywhere()
+	bootstrapSSH.IpRanges[0].Description = new("Bootstrap SSH Access")
+	s.allow(installing, port(sshPort, bootstrapSSH))
+	s.emit(t, portOpened(installing).event(s.ID))
+	assert.Contains(t, s.sources(installing), "0.0.0.0/0", "an install in progress keeps its rule")
 }
 
 func (s story) testSchedules(t *testing.T) {

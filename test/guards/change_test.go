@@ -34,6 +34,7 @@ var changeGuards = map[string][]guard{
 		{"undo protects what it restores", `«e.protectRestored(ctx, all)»`, succeeds},
 		{"an entry stays open while a later one about its target does", `{ return «unfinished[t.ID]» }`, never},
 		{"undo includes the unfinished attempts before an entry", `WithBeginnings(ctx, «e.Reader.ID», entries)`, instead(`""`)},
+		{"an earlier namesake waits for the later one", `if «takesNameOf(r.Step, awaited)» {`, never},
 		{"undo passes over what is undone", `if «entry.Undoable()» {`, always},
 		{"undo goes from the newest entry to the oldest", `return «b.Entry.At.Compare(a.Entry.At)»`, instead(`a.Entry.At.Compare(b.Entry.At)`)},
 	},

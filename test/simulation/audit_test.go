@@ -15,8 +15,8 @@ import (
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
-// A change can trail its reservation by the stalls in between.
-const capWindow = time.Hour - mostStalls*(stallTime+2*time.Second)
+// A change can trail its reservation by the stalls in between, and by the seconds that steps wait for AWS to settle.
+const capWindow = time.Hour - mostStalls*stallTime - 30*time.Second
 
 // audit judges every attempt to change the account, whether or not AWS would let it succeed.
 type audit struct {
