@@ -147,7 +147,9 @@ func (h *home) environmentOf(f function) *map[string]*string {
 		deployment.EnvTopic:       h.Topic.TopicArn(),
 		deployment.EnvBus:         h.busName(),
 		// The SDK allocates enough at start-up to set off several collections, at the default pace.
-		"GOGC":       new("400"),
+		"GOGC": new("400"),
+		// At these memory sizes Lambda gives less than one CPU, which a second thread would only spend on waiting.
+		"GOMAXPROCS": new("1"),
 		"GOMEMLIMIT": new(fmt.Sprintf("%.0fMiB", f.memoryMB*3/4)),
 	}
 	if h.ChatTopic != nil {

@@ -101,7 +101,7 @@ func (a *app) surveyDestroyed(ctx context.Context, cluster string, destroy verdi
 		return a.surveyAccounts(ctx, engine.Request{})
 	}
 	destroy.At, destroy.Source = a.Clock.Now(), "this dry run"
-	surveys, err := a.surveyAccounts(ctx, engine.Request{Deep: true})
+	surveys, err := a.surveyAccounts(ctx, engine.Request{})
 	for i, s := range surveys {
 		facts := s.Facts
 		facts.Memory.Reports = map[string]verdict.Report{verdict.Key(cluster): destroy}
