@@ -171,6 +171,11 @@ func TestLaterCreationVoidsADestroyReport(t *testing.T) {
 			w.scan()
 			w.Group("new", sandbox.Owned(dead))
 		},
+		"undated, after a check of the cluster alone": func(w *world) {
+			w.request.Scope.Cluster = dead
+			w.scan()
+			w.Group("new", sandbox.Owned(dead))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
