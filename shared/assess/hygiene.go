@@ -81,7 +81,7 @@ func (j *judge) profileBursts() (findings []finding.Finding) {
 }
 
 func (j *judge) blind() []finding.Finding {
-	gap, blind := j.snapshot.GapIn(snapshot.AnyRegion, verdict.LifeSources...)
+	gap, blind := verdict.LifeGap(j.snapshot)
 	if !blind || !j.snapshot.Unfocused() || j.Memory.BlindScans+1 < BlindAfter {
 		return nil
 	}

@@ -53,7 +53,7 @@ func (j *judge) abandoned(mark owner.Mark, lastActive time.Time) (cluster, why s
 			return c.ID, "the destroy report of " + c.ID + " gave this ccoctl name"
 		}
 	}
-	_, blind := j.snapshot.GapIn(snapshot.AnyRegion, verdict.LifeSources...)
+	_, blind := verdict.LifeGap(j.snapshot)
 	if blind || !j.snapshot.Unfocused() || j.snapshot.Taken.Sub(lastActive) < max(j.grace(), markedQuiet) || j.markLives(mark) {
 		return "", ""
 	}

@@ -155,7 +155,7 @@ func (e *Engine) noteOpener(ctx context.Context, s *snapshot.Snapshot, who strin
 }
 
 func (e *Engine) recordAccountScan(ctx context.Context, s *snapshot.Snapshot) error {
-	_, blind := s.GapIn(snapshot.AnyRegion, verdict.LifeSources...)
+	_, blind := verdict.LifeGap(s)
 	err := e.Ledger.Accounts().Update(ctx, s.Account, func(state *ledger.AccountState) error {
 		if state.LastScan.After(s.Taken) {
 			return ledger.ErrUnchanged

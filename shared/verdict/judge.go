@@ -41,7 +41,7 @@ func Judge(c Case) Clusters {
 // attachGaps gives each cluster a gap that could hide its life. Unread tags of a profile that an
 // instance uses could name any cluster; those of an unused one only date the cluster that it suggests.
 func (c Case) attachGaps(all observations) {
-	general, blind := c.Snapshot.GapIn(snapshot.AnyRegion, LifeSources...)
+	general, blind := LifeGap(c.Snapshot)
 	for _, gap := range c.Snapshot.Gaps {
 		if snapshot.Source(gap.Source) != snapshot.ProfileTags {
 			continue

@@ -4,14 +4,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
-// LifeSources must all be read before any cluster can be dead: they show life, or date a cluster's quiet.
-var LifeSources = []snapshot.Source{
+// lifeSources must all be read before any cluster can be dead: they show life, or date a cluster's quiet.
+var lifeSources = []snapshot.Source{
 	snapshot.Regions, snapshot.Instances, snapshot.ScalingGroups, snapshot.Fleets, snapshot.SpotFleets,
 	snapshot.SpotRequests, snapshot.ControlPlanes, snapshot.Templates, snapshot.Profiles, snapshot.Roles, snapshot.Groups,
+}
+
+// LifeGap finds a gap, in any region, that keeps every cluster from being judged dead.
+func LifeGap(s *snapshot.Snapshot) (finding.Gap, bool) {
+	return s.GapIn(snapshot.AnyRegion, lifeSources...)
 }
 
 // Sign is one sign of a cluster's life.
