@@ -45,7 +45,7 @@ func TestFailuresNameTheirCauseAfterTheRightNumberOfAttempts(t *testing.T) {
 		{"TooBusy", 429, 10, "iam:ListRoles is still throttled"},
 		{"ServiceFailure", 500, 3, "iam:ListRoles failed with ServiceFailure"},
 		{"AccessDenied", 403, 1, "iam:ListRoles is denied"},
-		{"ExpiredToken", 403, 1, "credentials have expired"},
+		{"ExpiredToken", 403, 3, "credentials have expired"}, // The SDK fetches them anew for each attempt.
 		{"InvalidClientTokenId", 403, 1, "does not accept the credentials"},
 	} {
 		t.Run(c.code, func(t *testing.T) {
