@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -193,4 +195,28 @@ func TestATrustedPieceOfTheWorldStays(t *testing.T) {
 	w.Ingress(group, "tcp/2379", "128.0.0.0/1")
 	w.clean()
 	require.Equal(t, []string{"in tcp/2379-2379 128.0.0.0/1"}, w.rules(group))
+}
+
+func TestTheReplacementTakesOneCallForEachSetOfTags(t *testing.T) {
+	w := newWorld(t)
+	group := w.liveGroup()
+	w.Ingress(group, "tcp/2379", sandbox.World, sandbox.Tags{"team": "etcd"})
+	w.Ingress(group, "tcp/10250", sandbox.World)
+	w.Ingress(group, "tcp/22623", sandbox.World)
+	w.clean()
+	require.Equal(t, []string{"AuthorizeSecurityGroupIngress", "AuthorizeSecurityGroupIngress", "RevokeSecurityGroupIngress"}, w.Writes())
+	require.ElementsMatch(t, slices.Concat(trustedOn("tcp/2379-2379"), trustedOn("tcp/10250-10250"), trustedOn("tcp/22623-22623")), w.rules(group))
+	for _, rule := range w.Current(group).Rules {
+		require.Equal(t, strings.Contains(rule.String(), "2379"), rule.Tags["team"] == "etcd", rule)
+	}
+}
+
+func TestAReplacementThatSomebodyAddedMeanwhileDoesNotLoseTheOthers(t *testing.T) {
+	w := newWorld(t)
+	group := w.liveGroup()
+	w.Ingress(group, "tcp/10250", sandbox.World)
+	addOne := sync.OnceFunc(func() { w.Ingress(group, "tcp/10250", "172.16.0.0/12") })
+	w.Before(sandbox.On("AuthorizeSecurityGroupIngress", func(*sandbox.Call) error { addOne(); return nil }))
+	require.Equal(t, engine.Done, w.clean().Steps[0].Result)
+	require.ElementsMatch(t, trustedOn("tcp/10250-10250"), w.rules(group))
 }

@@ -28,8 +28,8 @@ func (r *Remedy) prepareRepair(ctx context.Context, step plan.Step, _ *snapshot.
 // in place: it admits nothing new, and another worker or an unanswered attempt may have revoked the original.
 func (r *Remedy) repairRules(ctx context.Context, change Change) error {
 	step := change.Step
-	for _, rule := range step.Add {
-		if err := r.authorize(ctx, step.Region, rule); err != nil {
+	for _, batch := range batches(step.Add) {
+		if err := r.authorize(ctx, step.Region, batch...); err != nil {
 			return err
 		}
 	}
@@ -68,16 +68,45 @@ func (r *Remedy) putBack(ctx context.Context, region string, rules []snapshot.Ru
 	return failures
 }
 
-func (r *Remedy) authorize(ctx context.Context, region string, rule snapshot.Rule) (err error) {
-	permissions, tags := []types.IpPermission{permission(rule)}, ec2Tags(types.ResourceTypeSecurityGroupRule, rule.Tags)
-	if rule.Egress {
+// batches gathers the rules that one call can add: those of the same group, direction and tags.
+func batches(rules []snapshot.Rule) (all [][]snapshot.Rule) {
+	for _, rule := range rules {
+		i := slices.IndexFunc(all, func(batch []snapshot.Rule) bool {
+			return batch[0].Group == rule.Group && batch[0].Egress == rule.Egress && maps.Equal(batch[0].Tags, rule.Tags)
+		})
+		if i < 0 {
+			i, all = len(all), append(all, nil)
+		}
+		all[i] = append(all[i], rule)
+	}
+	return all
+}
+
+// authorize adds those rules of a batch that are missing.
+func (r *Remedy) authorize(ctx context.Context, region string, batch ...snapshot.Rule) (err error) {
+	first := batch[0]
+	permissions, tags := make([]types.IpPermission, len(batch)), ec2Tags(types.ResourceTypeSecurityGroupRule, first.Tags)
+	for i, rule := range batch {
+		permissions[i] = permission(rule)
+	}
+	if first.Egress {
 		_, err = r.ec2(region).AuthorizeSecurityGroupEgress(ctx,
-			&ec2.AuthorizeSecurityGroupEgressInput{GroupId: &rule.Group, IpPermissions: permissions, TagSpecifications: tags})
+			&ec2.AuthorizeSecurityGroupEgressInput{GroupId: &first.Group, IpPermissions: permissions, TagSpecifications: tags})
 	} else {
 		_, err = r.ec2(region).AuthorizeSecurityGroupIngress(ctx,
-			&ec2.AuthorizeSecurityGroupIngressInput{GroupId: &rule.Group, IpPermissions: permissions, TagSpecifications: tags})
+			&ec2.AuthorizeSecurityGroupIngressInput{GroupId: &first.Group, IpPermissions: permissions, TagSpecifications: tags})
 	}
-	return ignoring(hasCode("InvalidPermission.Duplicate"), err)
+	if cloud.Code(err) != "InvalidPermission.Duplicate" {
+		return err
+	}
+	if len(batch) > 1 { // One rule that is already there fails the whole call.
+		for _, rule := range batch {
+			if err := r.authorize(ctx, region, rule); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func permission(rule snapshot.Rule) types.IpPermission {

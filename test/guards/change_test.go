@@ -68,7 +68,8 @@ var changeGuards = map[string][]guard{
 		{"a restored group is no more open than the old one", `«r.revokeMatching(ctx, old.Region, id, unwantedDefaults(old))»`, succeeds},
 	},
 	"remedy/rules.go": {
-		{"the replacement is added before the revoke", `range «step.Add» {`, instead(`nil`)},
+		{"the replacement is added before the revoke", `range batches(«step.Add») {`, instead(`nil`)},
+		{"a duplicate among the replacements does not lose the others", `if «len(batch) > 1» {`, never},
 		{"a revoke is read back", `&& «len(left) > 0»`, never},
 	},
 	"handlers/restore.go": {
