@@ -50,7 +50,7 @@ type Report struct {
 
 // Notify sends one alert with whatever is new in the report, or none.
 func (n *Notifier) Notify(ctx context.Context, report Report, now time.Time) error {
-	told, err := n.loadTold(ctx, report.Account)
+	told, err := n.loadTold(ctx, report)
 	if err != nil {
 		return err
 	}

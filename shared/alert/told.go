@@ -14,9 +14,19 @@ type toldFindings struct {
 	rows  map[string]ledger.Row[ledger.Told]
 }
 
-func (n *Notifier) loadTold(ctx context.Context, account string) (toldFindings, error) {
-	told := toldFindings{n.Ledger.Told(account), map[string]ledger.Row[ledger.Told]{}}
-	rows, err := told.table.List(ctx, "", "")
+// loadTold reads what bears on a report: only a whole one says anything about the problems that it lacks.
+func (n *Notifier) loadTold(ctx context.Context, report Report) (_ toldFindings, err error) {
+	told := toldFindings{n.Ledger.Told(report.Account), map[string]ledger.Row[ledger.Told]{}}
+	var rows []ledger.Row[ledger.Told]
+	if report.Whole {
+		rows, err = told.table.List(ctx, "", "")
+	} else {
+		identities := make([]string, len(report.Findings))
+		for i, f := range report.Findings {
+			identities[i] = Identity(f)
+		}
+		rows, err = told.table.Some(ctx, identities)
+	}
 	for _, row := range rows {
 		told.rows[row.Key] = row
 	}

@@ -78,7 +78,7 @@ func (r *rereader) read(ctx context.Context) error {
 	// Life is read first, and what follows it, such as hundreds of stacks, can take minutes.
 	if slow := current.Facts; r.engine.Clock.Now().Sub(slow.Snapshot.Taken) > maxReadingAge-minReadingUse {
 		slow.Snapshot = inventory.RefreshLife(ctx, r.engine.Reader, r.engine.Clock.Now(), slow.Snapshot)
-		if current, err = r.engine.judge(ctx, slow, policy); err != nil {
+		if current, err = r.engine.judge(ctx, slow, policy, ""); err != nil {
 			return err
 		}
 	}

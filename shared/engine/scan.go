@@ -86,14 +86,11 @@ func (e *Engine) survey(ctx context.Context, options inventory.Options, policy a
 		options.Suspects = suspects(facts.Memory, e.Clock.Now())
 	}
 	facts.Snapshot = inventory.Read(ctx, e.Reader, e.Clock.Now(), options)
-	if err := e.noteOpener(ctx, facts.Snapshot, openedBy); err != nil {
-		return nil, err
-	}
-	return e.judge(ctx, facts, policy)
+	return e.judge(ctx, facts, policy, openedBy)
 }
 
 // judge assesses a reading under the holds of this moment, and records what it saw.
-func (e *Engine) judge(ctx context.Context, facts assess.Facts, policy assess.Policy) (_ *assess.Assessment, err error) {
+func (e *Engine) judge(ctx context.Context, facts assess.Facts, policy assess.Policy, openedBy string) (_ *assess.Assessment, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("the scan was interrupted: %w", err)
 	}
@@ -101,7 +98,7 @@ func (e *Engine) judge(ctx context.Context, facts assess.Facts, policy assess.Po
 	if facts.Protections, err = e.protections(ctx); err != nil {
 		return nil, err
 	}
-	if facts.Setbacks, err = e.Ledger.Setbacks(ctx, account); err != nil {
+	if facts.Setbacks, err = e.setbacks(ctx, facts.Snapshot, openedBy); err != nil {
 		return nil, err
 	}
 	a := assess.Assess(facts, policy)
@@ -137,21 +134,23 @@ func (e *Engine) protections(ctx context.Context) (map[string]string, error) {
 	return reasons, err
 }
 
-func (e *Engine) noteOpener(ctx context.Context, s *snapshot.Snapshot, who string) error {
-	if who == "" || s.Scope.Group == "" {
-		return nil
+// setbacks asks, in a group's check, about that group alone, so that its cost does not grow with the account's past.
+func (e *Engine) setbacks(ctx context.Context, s *snapshot.Snapshot, openedBy string) (_ map[string]plan.Setback, err error) {
+	if s.Scope.Group == "" {
+		return e.Ledger.Setbacks(ctx, s.Account)
 	}
+	known := map[string]plan.Setback{}
 	for _, region := range s.Regions {
-		for i := range region.Groups {
-			if !exposure.MayBeOpen(&region.Groups[i]) {
+		for _, group := range region.Groups {
+			if !exposure.MayBeOpen(&group) {
 				continue
 			}
-			if err := e.Ledger.NoteSetback(ctx, s.Account, region.Groups[i].ID, s.Taken, func(b *plan.Setback) { b.OpenedBy = who }); err != nil {
-				return err
+			if known[group.ID], err = e.Ledger.SetbackOf(ctx, s.Account, group.ID, openedBy, s.Taken); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return known, nil
 }
 
 func (e *Engine) recordAccountScan(ctx context.Context, s *snapshot.Snapshot) error {

@@ -59,3 +59,25 @@ func TestADamagedRecordIsAnErrorAndNotAnAbsence(t *testing.T) {
 	_, err := book.Paused(t.Context(), ownAccount)
 	require.ErrorContains(t, err, "ledger record pause# * is damaged")
 }
+
+func TestSomeReturnsTheNamedRecordsHoweverManyAreNamed(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, store ledger.Store) {
+		table := openLedger(t, store).Pauses()
+		for _, key := range []string{"0", "2", "unasked"} {
+			require.NoError(t, table.Put(t.Context(), key, ledger.Hold{Reason: key}))
+		}
+		for _, count := range []int{3, 50} {
+			keys := []string{"2"}
+			for i := range count {
+				keys = append(keys, fmt.Sprint(i))
+			}
+			rows, err := table.Some(t.Context(), keys)
+			require.NoError(t, err)
+			var found []string
+			for _, row := range rows {
+				found = append(found, row.Key+"="+row.Value.Reason)
+			}
+			assert.ElementsMatch(t, []string{"0=0", "2=2"}, found)
+		}
+	})
+}

@@ -30,6 +30,18 @@ func (l *Ledger) Setbacks(ctx context.Context, account string) (map[string]plan.
 	return all, err
 }
 
+// SetbackOf returns what is known of one resource, having noted who opened it, unless that is empty.
+func (l *Ledger) SetbackOf(ctx context.Context, account, id, openedBy string, now time.Time) (known plan.Setback, err error) {
+	err = l.setbacks(account).Update(ctx, id, func(s *setback) error {
+		if known = s.Setback; openedBy == "" {
+			return ErrUnchanged
+		}
+		s.OpenedBy, s.Noted, known.OpenedBy = openedBy, now, openedBy
+		return nil
+	})
+	return known, err
+}
+
 // NoteSetback changes what is known of one resource.
 func (l *Ledger) NoteSetback(ctx context.Context, account, id string, now time.Time, note func(*plan.Setback)) error {
 	return l.setbacks(account).Update(ctx, id, func(s *setback) error {

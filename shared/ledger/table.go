@@ -5,11 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
-// Under contention somebody always wins, so this bounds only a faulty store.
-const maxConflicts = 200
+const (
+	// Under contention somebody always wins, so this bounds only a faulty store.
+	maxConflicts = 200
+	// For more records than this, one listing is usually the cheaper way.
+	fetchedSingly = 8
+)
 
 // ErrUnchanged, returned by the function given to Update, skips the write without failing.
 var ErrUnchanged = errors.New("nothing to write")
@@ -68,6 +73,26 @@ func (t Table[T]) All(ctx context.Context) (map[string]T, error) {
 		all[row.Key] = row.Value
 	}
 	return all, err
+}
+
+// Some returns those of the named records that exist. A few are fetched singly, so that their cost does not grow with the table.
+func (t Table[T]) Some(ctx context.Context, keys []string) (rows []Row[T], err error) {
+	wanted := map[string]bool{}
+	for _, key := range keys {
+		wanted[key] = true
+	}
+	if len(wanted) > fetchedSingly {
+		rows, err = t.List(ctx, "", "")
+		return slices.DeleteFunc(rows, func(row Row[T]) bool { return !wanted[row.Key] }), err
+	}
+	for key := range wanted {
+		if row, err := t.Get(ctx, key); err != nil {
+			return nil, err
+		} else if row.Version != 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows, nil
 }
 
 // Put writes a record, whatever was there.

@@ -169,6 +169,9 @@ func asConflict(err error) error {
 
 // inParallel reports a conflict only if nothing worse happened, since callers retry on one.
 func inParallel[T any](all []T, do func(T) error) error {
+	if len(all) == 1 { // A new goroutine would have to grow its stack to the SDK's depth.
+		return do(all[0])
+	}
 	var writers errgroup.Group
 	var conflict atomic.Bool
 	writers.SetLimit(parallelWrites)
