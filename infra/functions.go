@@ -146,7 +146,7 @@ func (h *home) environmentOf(f function) *map[string]*string {
 		deployment.EnvDeadLetters: h.deadLettersOf(f).QueueUrl(),
 		deployment.EnvTopic:       h.Topic.TopicArn(),
 		deployment.EnvBus:         h.busName(),
-		// The SDK allocates enough at start-up to set off several collections, at the default pace.
+		// Most invocations then end before the first collection.
 		"GOGC": new("400"),
 		// At these memory sizes Lambda gives less than one CPU, which a second thread would only spend on waiting.
 		"GOMAXPROCS": new("1"),
