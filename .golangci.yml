@@ -56,7 +56,7 @@ linters:
           files:
             - "${config-path}/events/**"
             - "${config-path}/shared/{assess,bootstrapca,deployment,destroylog,exposure,finding,owner,plan}/**"
-            - "${config-path}/shared/{prose,report,safetext,settings,snapshot,textin,verdict,yamlin}/**"
+            - "${config-path}/shared/{prose,report,safetext,settings,snapshot,sorted,textin,verdict,yamlin}/**"
             - "${config-path}/shared/{alert,credentials,launch,ledger,work}/*.go"
             - "!$test"
           deny:

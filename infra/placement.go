@@ -7,6 +7,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // placement says which accounts get something. It is worked out from the settings alone, since synthesis
@@ -96,8 +97,7 @@ func enforcedAnywhere(s *settings.Settings) []finding.Code {
 			codes = append(codes, s.EnforcedCodes(settings.Account{ID: id, Units: []string{unit}})...)
 		}
 	}
-	slices.Sort(codes)
-	return slices.Compact(codes)
+	return sorted.Set(codes)
 }
 
 // targets are the units to deploy to, given those of the deployment.

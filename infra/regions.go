@@ -2,9 +2,9 @@ package infra
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/clustersweep/clustersweep/shared/deployment"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // forwardingRegions adds the home region and IAM's to the chosen ones.
@@ -15,6 +15,5 @@ func forwardingRegions(home string, chosen []string) ([]string, error) {
 		}
 	}
 	regions := append([]string{home, deployment.IAMRegion(home)}, chosen...)
-	slices.Sort(regions)
-	return slices.Compact(regions), nil
+	return sorted.Set(regions), nil
 }

@@ -5,6 +5,8 @@ package permissions
 import (
 	"slices"
 	"strings"
+
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // Effect is Allow or Deny.
@@ -41,8 +43,7 @@ func (p Policy) Allowed() []string {
 			actions = append(actions, s.Action...)
 		}
 	}
-	slices.Sort(actions)
-	return slices.Compact(actions)
+	return sorted.Set(actions)
 }
 
 // WildcardReasons gives the reason of each statement that allows something on a wildcard resource.

@@ -1,10 +1,14 @@
 package permissions
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/clustersweep/clustersweep/shared/sorted"
+)
 
 func read(reads []string) Statement {
 	return allow("Read", "Read the account. Listings take no resource, and the rest is asked of whatever they return.",
-		slices.Compact(slices.Sorted(slices.Values(reads))), "*")
+		sorted.Set(reads), "*")
 }
 
 // scanReads are the calls of shared/inventory.

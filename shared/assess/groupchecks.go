@@ -11,6 +11,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/safetext"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // groupFindings are the faults of security groups that are only ever reported.
@@ -109,7 +110,7 @@ func doubleTagged(ids []string, groups map[string]*snapshot.Group) (key string, 
 	}
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		if len(byKey[key]) > 1 {
-			return key, sortedSet(byKey[key])
+			return key, sorted.Set(byKey[key])
 		}
 	}
 	return "", nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/plan"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 var removalActions = map[snapshot.Kind]plan.Action{
@@ -72,13 +73,8 @@ func removal(os orphans, members []*orphan) plan.Step {
 			}
 		}
 	}
-	step.Clusters, step.After = sortedSet(step.Clusters), sortedSet(step.After)
+	step.Clusters, step.After = sorted.Set(step.Clusters), sorted.Set(step.After)
 	return step
-}
-
-func sortedSet(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
 }
 
 // prioritise orders steps as the cap should be spent: what is near its quota, then open ports, then the rest.

@@ -12,6 +12,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // launch is a template version from which one cluster's next nodes would start.
@@ -101,7 +102,7 @@ func (l launch) subjects(template *snapshot.Template, launchers []string) (subje
 	}
 	use := "it is the template's default version"
 	if len(launchers) > 0 {
-		use = "launched by " + strings.Join(slices.Compact(slices.Sorted(slices.Values(launchers))), ", ")
+		use = "launched by " + strings.Join(sorted.Set(launchers), ", ")
 	}
 	for _, embedded := range slices.Compact(slices.Clone(template.Versions[index].CAs)) {
 		if parsed, err := parsePEM([]byte(embedded.PEM)); err == nil && len(parsed) > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/report"
 	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 const parallelStatusReads = 16
@@ -154,7 +155,7 @@ func (a *app) statusAccounts(ctx context.Context, known []string) ([]string, err
 			a.notef("Showing only the accounts that were scanned: %v", err)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(ids))), nil
+	return sorted.Set(ids), nil
 }
 
 func (a *app) readDeployment(ctx context.Context, book *ledger.Ledger) (*deploymentStatus, error) {

@@ -9,6 +9,8 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // didYouMean names the choices that the word begins or nearly is, in brackets; it is empty if there is none.
 func didYouMean(word string, choices []string) string {
 	word = strings.ToLower(word)
-	near := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(choices))), func(choice string) bool {
+	near := slices.DeleteFunc(sorted.Set(choices), func(choice string) bool {
 		choice = strings.ToLower(choice)
 		return !strings.HasPrefix(choice, word) && levenshtein.ComputeDistance(word, choice) > typoDistance
 	})

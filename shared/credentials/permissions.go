@@ -8,6 +8,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/prose"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // Obstacle is what keeps a role from a call.
@@ -54,7 +55,7 @@ func (b Binding) MissingPermission(refusals []Refusal) finding.Finding {
 	}
 	var missing, evidence, fixes []string
 	for _, obstacle := range []Obstacle{Organization, Boundary, Denied, NotAllowed} {
-		actions := slices.Compact(slices.Sorted(slices.Values(byObstacle[obstacle])))
+		actions := sorted.Set(byObstacle[obstacle])
 		if len(actions) == 0 {
 			continue
 		}

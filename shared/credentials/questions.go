@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // Question asks a policy simulator whether a role may make calls that one statement of a request describes.
@@ -51,7 +53,7 @@ func (b Binding) Questions(region string) (questions []Question, skipped []strin
 		for _, action := range statement.Action {
 			actions = append(actions, concrete(action)...)
 		}
-		if actions = slices.Compact(slices.Sorted(slices.Values(actions))); len(actions) == 0 {
+		if actions = sorted.Set(actions); len(actions) == 0 {
 			continue
 		}
 		for _, resource := range statement.Resource {

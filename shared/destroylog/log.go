@@ -33,27 +33,27 @@ const (
 // phrases match the lower-cased log, put on one line. Each begins with a literal, which keeps searching fast.
 var phrases = []struct {
 	sign    sign
-	pattern *regexp.Regexp
+	pattern string
 }{
-	{runStarts, regexp.MustCompile(`openshift installer (?:v?\d|unreleased)`)},
-	{runStarts, regexp.MustCompile(`openshift-install (?:\S+ ){0,4}(?:create|destroy|wait-for) `)},
-	{runEnds, regexp.MustCompile(`time elapsed: `)},
-	{runFails, regexp.MustCompile(`fatal `)},
-	{installs, regexp.MustCompile(`creating infrastructure resources`)},
-	{installs, regexp.MustCompile(`waiting up to \d`)},
-	{installs, regexp.MustCompile(`install complete!`)},
-	{destroysBootstrap, regexp.MustCompile(`destroy(?:ing the)? bootstrap`)},
-	{destroysBootstrap, regexp.MustCompile(`bootstrap resources`)},
-	{deletes, regexp.MustCompile(`deleted"? (?:[a-z0-9 ]{0,24}(?:id|arn|name|instance|gateway|table|interface|group)=|profile |role )`)},
-	{deletes, regexp.MustCompile(`disassociated"? `)},
-	{deletes, regexp.MustCompile(`terminat(?:ed|ing)"? (?:arn|id|instance)=`)},
-	{deletes, regexp.MustCompile(`search for `)},
-	{destroysCluster, regexp.MustCompile(`removed tag `)},
-	{destroysCluster, regexp.MustCompile(`search for and remove `)},
-	{completes, regexp.MustCompile(`uninstallation complete`)},
-	{namesByTag, regexp.MustCompile(`/cluster/([a-z0-9][a-z0-9._-]{0,252})[\\" ]*[:=][\\" ]*(?:owned|shared)`)},
-	{namesBySuffix, regexp.MustCompile(`-(?:(?:master|worker|bootstrap|edge)-profile|(?:int|ext|aint|aext|sint)/|image-registry-)`)},
-	{namesRole, regexp.MustCompile(`-(?:master|worker|bootstrap|edge)-role`)},
+	{runStarts, `openshift installer (?:v?\d|unreleased)`},
+	{runStarts, `openshift-install (?:\S+ ){0,4}(?:create|destroy|wait-for) `},
+	{runEnds, `time elapsed: `},
+	{runFails, `fatal `},
+	{installs, `creating infrastructure resources`},
+	{installs, `waiting up to \d`},
+	{installs, `install complete!`},
+	{destroysBootstrap, `destroy(?:ing the)? bootstrap`},
+	{destroysBootstrap, `bootstrap resources`},
+	{deletes, `deleted"? (?:[a-z0-9 ]{0,24}(?:id|arn|name|instance|gateway|table|interface|group)=|profile |role )`},
+	{deletes, `disassociated"? `},
+	{deletes, `terminat(?:ed|ing)"? (?:arn|id|instance)=`},
+	{deletes, `search for `},
+	{destroysCluster, `removed tag `},
+	{destroysCluster, `search for and remove `},
+	{completes, `uninstallation complete`},
+	{namesByTag, `/cluster/([a-z0-9][a-z0-9._-]{0,252})[\\" ]*[:=][\\" ]*(?:owned|shared)`},
+	{namesBySuffix, `-(?:(?:master|worker|bootstrap|edge)-profile|(?:int|ext|aint|aext|sint)/|image-registry-)`},
+	{namesRole, `-(?:master|worker|bootstrap|edge)-role`},
 }
 
 var (
@@ -140,7 +140,7 @@ type sighting struct {
 
 func sightings(log string) (found []sighting) {
 	for _, phrase := range phrases {
-		for _, match := range phrase.pattern.FindAllStringSubmatchIndex(log, -1) {
+		for _, match := range regexp.MustCompile(phrase.pattern).FindAllStringSubmatchIndex(log, -1) {
 			s := sighting{at: match[0], sign: phrase.sign}
 			switch phrase.sign {
 			case namesByTag:

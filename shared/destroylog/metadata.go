@@ -42,7 +42,7 @@ func parseMetadata(data []byte) (Cluster, error) {
 		return Cluster{}, errors.New(`the metadata names no cluster: it has no "infraID"`)
 	case len(named) > 1:
 		return Cluster{}, several("the metadata", named)
-	case !clusterID.MatchString(named[0]):
+	case !isClusterID(named[0]):
 		return Cluster{}, fmt.Errorf("the metadata's infra id %.80q is not a cluster id", named[0])
 	}
 	return Cluster{ID: named[0]}, nil

@@ -31,7 +31,7 @@ type Cluster struct {
 }
 
 var (
-	clusterID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$`)
+	clusterID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 	fileName  = regexp.MustCompile(`(?i)[/\\]|\.(?:json|log|txt|out|gz)$`)
 
 	errEmptyFolder = errors.New("the folder holds neither " + metadataName + " nor " + logName + "; give the cluster's infra id instead")
@@ -49,7 +49,7 @@ func Resolve(arg string, stdin io.Reader) (Cluster, error) {
 		return cluster, err
 	case arg == events.Stdin || err == nil || fileName.MatchString(arg):
 		return fromFile(arg, stdin)
-	case !clusterID.MatchString(arg):
+	case !isClusterID(arg):
 		return Cluster{}, fmt.Errorf("%.80q is neither a file nor a cluster id such as demo-x7k2p", arg)
 	}
 	return Cluster{ID: arg}, nil
@@ -107,3 +107,5 @@ var (
 	// annotatedJSON is metadata behind a comment or a Markdown fence, which a message about logs would not explain.
 	annotatedJSON = regexp.MustCompile("^(?:```|//|#)[^\n]*\\s*\\{\\s*\"(?:clusterName|clusterID|infraID)\"")
 )
+
+func isClusterID(text string) bool { return len(text) <= 253 && clusterID.MatchString(text) }

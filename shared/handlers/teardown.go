@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -15,6 +14,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 const (
@@ -124,6 +124,5 @@ func (d *Deps) clustersOfInstances(ctx context.Context, account, region string, 
 			}
 		}
 	}
-	slices.Sort(clusters)
-	return slices.Compact(clusters), nil
+	return sorted.Set(clusters), nil
 }

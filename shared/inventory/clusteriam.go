@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,11 +14,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 	"github.com/clustersweep/clustersweep/shared/verdict"
-)
-
-var (
-	validProfileName = regexp.MustCompile(`^[\w+=,.@-]{1,128}$`)
-	validRoleName    = regexp.MustCompile(`^[\w+=,.@-]{1,64}$`)
 )
 
 // Profile reads one instance profile, with its tags, as it is now.
@@ -41,7 +35,7 @@ func (r *reading) readClusterIAM(ctx context.Context) {
 		roles = append(roles, profile.Roles...)
 	}
 	var holders []snapshot.Profile
-	r.gap("", snapshot.Roles, "", tryEach(ctx, distinctNames(roles, validRoleName), func(ctx context.Context, name string) error {
+	r.gap("", snapshot.Roles, "", tryEach(ctx, distinctNames(roles, snapshot.IsRoleName), func(ctx context.Context, name string) error {
 		role, err := Role(ctx, r.account, name)
 		if err == nil && len(owner.ByTags(role.Tags)) > 0 {
 			err = r.completeRole(ctx, &role, &holders)
@@ -59,7 +53,7 @@ func (r *reading) readClusterIAM(ctx context.Context) {
 }
 
 func (r *reading) getProfiles(ctx context.Context, names []string) error {
-	return tryEach(ctx, distinctNames(names, validProfileName), func(ctx context.Context, name string) error {
+	return tryEach(ctx, distinctNames(names, snapshot.IsProfileName), func(ctx context.Context, name string) error {
 		profile, err := Profile(ctx, r.account, name)
 		if err == nil {
 			profile.TagsRead = r.snapshot.Taken
@@ -98,10 +92,10 @@ func (r *reading) completeRole(ctx context.Context, role *snapshot.Role, holders
 }
 
 // distinctNames keeps the first spelling of each name that IAM would accept.
-func distinctNames(names []string, valid *regexp.Regexp) (distinct []string) {
+func distinctNames(names []string, valid func(string) bool) (distinct []string) {
 	seen := map[string]bool{}
 	for _, name := range names {
-		if folded := strings.ToLower(name); valid.MatchString(name) && !seen[folded] {
+		if folded := strings.ToLower(name); valid(name) && !seen[folded] {
 			distinct, seen[folded] = append(distinct, name), true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/exposure"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
@@ -128,7 +129,7 @@ func (r *regional) instanceOf(i types.Instance) snapshot.Instance {
 	for _, eni := range i.NetworkInterfaces {
 		instance.GroupsByInterface = append(instance.GroupsByInterface, groupIDs(eni.Groups))
 	}
-	instance.Uses.Groups = distinct(append(groupIDs(i.SecurityGroups), slices.Concat(instance.GroupsByInterface...)...))
+	instance.Uses.Groups = sorted.Set(append(groupIDs(i.SecurityGroups), slices.Concat(instance.GroupsByInterface...)...))
 	return instance
 }
 
@@ -155,9 +156,4 @@ func groupIDs(groups []types.GroupIdentifier) []string {
 	return convert(groups, func(g types.GroupIdentifier) string {
 		return cmp.Or(aws.ToString(g.GroupId), aws.ToString(g.GroupName))
 	})
-}
-
-func distinct(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
 }

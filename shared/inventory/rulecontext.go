@@ -14,6 +14,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/exposure"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // ruleListings reads what the region's rules refer to, and nothing if they refer to nothing.
@@ -43,7 +44,7 @@ func (r *regional) ruleListings() (listings []listing) {
 		{snapshot.VPCs, openVPCs, r.vpcRanges}, {snapshot.PrefixLists, lists, r.prefixLists}, {snapshot.StaleRules, peeredVPCs, r.staleRules},
 	} {
 		if len(each.ids) > 0 {
-			listings = append(listings, listing{each.source, func(ctx context.Context) error { return each.read(ctx, distinct(each.ids)) }})
+			listings = append(listings, listing{each.source, func(ctx context.Context) error { return each.read(ctx, sorted.Set(each.ids)) }})
 		}
 	}
 	return listings

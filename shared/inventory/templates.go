@@ -13,6 +13,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/bootstrapca"
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 const templatePageSize = 200
@@ -69,7 +70,7 @@ func (r *regional) templates(ctx context.Context) error {
 		for _, version := range versions {
 			addVersion(template, version)
 		}
-		template.Uses.Profiles, template.Uses.Groups = distinct(template.Uses.Profiles), distinct(template.Uses.Groups)
+		template.Uses.Profiles, template.Uses.Groups = sorted.Set(template.Uses.Profiles), sorted.Set(template.Uses.Groups)
 		return unlessNotFound(err)
 	})
 }

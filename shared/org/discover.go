@@ -15,6 +15,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // All selects every account of the organization.
@@ -97,7 +98,7 @@ func Select(ctx context.Context, home *cloud.Account, selectors []string, s *set
 			return nil, &SelectorError{fmt.Sprintf("%q is not a 12-digit account id, an organizational unit id or %s", selector, All)}
 		}
 	}
-	selectors = slices.Compact(slices.Sorted(slices.Values(selectors)))
+	selectors = sorted.Set(selectors)
 
 	var accounts []settings.Account
 	if !slices.Contains(selectors, All) && !slices.ContainsFunc(slices.AppendSeq(slices.Clone(selectors), maps.Keys(s.Accounts)), unitID.MatchString) {

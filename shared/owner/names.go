@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // The installer cuts a cluster's name to 21 characters and adds five from an alphabet without vowels.
@@ -42,7 +43,7 @@ func Of(r *snapshot.Resource) []string {
 	if named == "" || slices.ContainsFunc(owners, func(id string) bool { return strings.EqualFold(id, named) }) {
 		return owners
 	}
-	return unique(append(owners, named))
+	return sorted.Set(append(owners, named))
 }
 
 // naming is how one installer builds an IAM name around a cluster's id.

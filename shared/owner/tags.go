@@ -2,10 +2,10 @@
 package owner
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 const (
@@ -70,7 +70,7 @@ func clustersWhere(tags snapshot.Tags, wanted func(claim) bool) (ids []string) {
 			ids = append(ids, c.cluster)
 		}
 	}
-	return unique(ids)
+	return sorted.Set(ids)
 }
 
 // ByTags lists the clusters that own a resource with these tags.
@@ -93,9 +93,4 @@ func TagKeys(clusters []string) (keys []string) {
 		}
 	}
 	return keys
-}
-
-func unique(ids []string) []string {
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/prose"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 var statusMeanings = map[string]string{
@@ -56,7 +57,7 @@ func (r Report) filters() *html.Node {
 		for _, f := range r.Findings {
 			values = append(values, c.value(f))
 		}
-		options := each(slices.Compact(slices.Sorted(slices.Values(values))), func(value string) *html.Node {
+		options := each(sorted.Set(values), func(value string) *html.Node {
 			return with(leaf("option", "", cmp.Or(value, "all")), "value", value)
 		})
 		if c.name != "account" || len(r.Accounts) > 1 {

@@ -1,6 +1,10 @@
 package settings
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/clustersweep/clustersweep/shared/sorted"
+)
 
 // Account places an account in its organization.
 type Account struct {
@@ -48,6 +52,5 @@ func (s *Settings) IgnoredRegionsFor(account Account) []string {
 	for _, place := range account.places() {
 		regions = append(regions, s.Accounts[place].IgnoreRegions...)
 	}
-	slices.Sort(regions)
-	return slices.Compact(regions)
+	return sorted.Set(regions)
 }

@@ -1,6 +1,9 @@
 package snapshot
 
-import "time"
+import (
+	"regexp"
+	"time"
+)
 
 // Profile is an IAM instance profile.
 type Profile struct {
@@ -54,3 +57,11 @@ type Recollection struct {
 	ProfileNames map[string][]string `json:"profileNames,omitempty"`
 	RoleNames    map[string][]string `json:"roleNames,omitempty"`
 }
+
+var iamName = regexp.MustCompile(`^[\w+=,.@-]+$`)
+
+// IsProfileName reports whether IAM takes a name. It answers any other with a validation error, not with not-found.
+func IsProfileName(name string) bool { return len(name) <= 128 && iamName.MatchString(name) }
+
+// IsRoleName is IsProfileName for a role.
+func IsRoleName(name string) bool { return len(name) <= 64 && iamName.MatchString(name) }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/sorted"
 )
 
 // Kind is a type of job.
@@ -75,7 +76,7 @@ func (j Job) Group() string {
 
 // Merge adds what an earlier job of the same key knew.
 func (j Job) Merge(earlier Job) Job {
-	j.Profiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Profiles, earlier.Profiles))))
+	j.Profiles = sorted.Set(slices.Concat(j.Profiles, earlier.Profiles))
 	j.Profiles = j.Profiles[:min(len(j.Profiles), maxProfiles)]
 
 	j.Claims = slices.Concat(j.Claims, earlier.Claims)

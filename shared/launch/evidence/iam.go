@@ -2,25 +2,20 @@ package evidence
 
 import (
 	"context"
-	"regexp"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/launch"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
-
-// IAM answers any other name with a validation error, not with not-found.
-var iamName = regexp.MustCompile(`^[\w+=,.@-]{1,128}$`)
-
-const longestRoleName = 64
 
 func (q *inquiry) profile(ctx context.Context) (err error) {
 	name := q.failure.Profile
 	if name == "" {
 		return errNoSubject
-	} else if !iamName.MatchString(name) {
+	} else if !snapshot.IsProfileName(name) {
 		return nil
 	}
 	q.facts.Profile, err = remember(q.Reader, func() (launch.Profile, error) {
@@ -35,7 +30,7 @@ func readProfile(ctx context.Context, client *iam.Client, name string) (launch.P
 		profile := out.InstanceProfile
 		return launch.Profile{ARN: aws.ToString(profile.Arn), Created: aws.ToTime(profile.CreateDate), HasRole: len(profile.Roles) > 0}, nil
 	}
-	if cloud.IsNotFound(err) && len(name) <= longestRoleName {
+	if cloud.IsNotFound(err) && snapshot.IsRoleName(name) {
 		_, err = client.GetRole(ctx, &iam.GetRoleInput{RoleName: &name})
 	}
 	if cloud.IsNotFound(err) {
