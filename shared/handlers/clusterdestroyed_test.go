@@ -182,6 +182,21 @@ func TestAnEKSClusterIsCleanedUpOnceItsDeletionEnds(t *testing.T) {
 	assert.Empty(t, cluster.Remaining(snapshot.KindProfile, snapshot.KindGroup))
 }
 
+func TestADeletedGroupHasTheClusterCheckedThatOwnedItAtTheLastSweep(t *testing.T) {
+	w := newWorld(t, enforce)
+	node, stranger := w.aws.Install(sandbox.OpenShift, infraID).Part(infraID+"-node"), w.aws.Group("jump-host")
+	w.tick(deployment.Sweep)
+	w.wait(time.Minute)
+	w.deliver(w.deletionsOf(destroyer, stranger)...)
+	require.Empty(t, w.checks())
+	w.deliver(w.deletionsOf(destroyer, node)...)
+	require.Len(t, w.checks(), 1)
+	for _, check := range w.checks() {
+		assert.Equal(t, infraID, check.Job.Subject)
+		assert.Empty(t, check.Job.Claims)
+	}
+}
+
 func TestAClusterThatIsDeletedAndAtOnceRecreatedIsLeftAlone(t *testing.T) {
 	for name, rebuild := range map[string]func(*sandbox.Account) *sandbox.Cluster{
 		"with a new profile": func(a *sandbox.Account) *sandbox.Cluster { return a.Begin(sandbox.EKS, "dev", sandbox.Age(0)) },

@@ -87,15 +87,10 @@ func byDestroyer(event events.Event, clusters []string) teardown {
 	return seen
 }
 
-// ownersOfGroup asks the ledger, since a deleted group has no tags left to read.
-func (d *Deps) ownersOfGroup(ctx context.Context, account, group string) (clusters []string, err error) {
-	rows, err := d.Access.Ledger.Sightings(account).List(ctx, "", "")
-	for _, row := range rows {
-		if _, owns := row.Value.Undated[group]; owns {
-			clusters = append(clusters, row.Key)
-		}
-	}
-	return clusters, err
+// ownersOfGroup goes by the last sweep, since a deleted group has no tags left to read.
+func (d *Deps) ownersOfGroup(ctx context.Context, account, group string) ([]string, error) {
+	known, err := d.Access.Ledger.Recollections().Get(ctx, account)
+	return known.Value.GroupOwners[group], err
 }
 
 // clustersOfInstances relies on terminated instances staying listed, with their tags, for a while.

@@ -89,7 +89,7 @@ type AccountState struct {
 // Accounts holds each scanned account's state, by id.
 func (l *Ledger) Accounts() Table[AccountState] { return newTable[AccountState](l, "account", "") }
 
-// Recollections holds what the last whole-account scan learnt of IAM, by account id.
+// Recollections holds what the last whole-account scan learnt of IAM and of groups' owners, by account id.
 func (l *Ledger) Recollections() Table[snapshot.Recollection] {
 	return newTable[snapshot.Recollection](l, "recollection", "")
 }

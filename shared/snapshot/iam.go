@@ -47,17 +47,6 @@ type RoleDefinition struct {
 	MaxSessionSeconds int32             `json:"maxSessionSeconds,omitempty"`
 }
 
-// Recollection is what one reading of IAM leaves for later ones, so that they can ask less.
-type Recollection struct {
-	// Tagged are the profiles whose tags were read.
-	Tagged []Profile `json:"tagged,omitempty"`
-	// Providers are the OIDC providers whose details were read.
-	Providers []Leftover `json:"providers,omitempty"`
-	// ProfileNames and RoleNames give the names that may be each cluster's, by its id in lower case.
-	ProfileNames map[string][]string `json:"profileNames,omitempty"`
-	RoleNames    map[string][]string `json:"roleNames,omitempty"`
-}
-
 var iamName = regexp.MustCompile(`^[\w+=,.@-]+$`)
 
 // IsProfileName reports whether IAM takes a name. It answers any other with a validation error, not with not-found.
