@@ -26,7 +26,7 @@ func scanReads() []string {
 		actions("iam", `GetAccountAuthorizationDetails GetAccountSummary ListOpenIDConnectProviders GetOpenIDConnectProvider
 			ListInstanceProfiles GetInstanceProfile ListInstanceProfileTags ListInstanceProfilesForRole
 			GetRole ListRolePolicies GetRolePolicy ListAttachedRolePolicies`),
-		actions("route53", "ListHostedZones ListTagsForResource"),
+		actions("route53", "ListHostedZones ListTagsForResource ListTagsForResources"),
 		actions("s3", "ListAllMyBuckets GetBucketTagging"),
 	)
 }

@@ -1,8 +1,11 @@
 package engine_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/stretchr/testify/require"
 
 	"github.com/clustersweep/clustersweep/shared/finding"
@@ -193,4 +196,29 @@ func TestWhatOnlyReportsHoldsWhatItUses(t *testing.T) {
 	w.settings.Codes = map[string]settings.Mode{string(finding.OrphanInstanceProfile): settings.Report}
 	w.leak(dead, sandbox.Using(w.Role("held", sandbox.Owned(dead))))
 	w.cleansExactly(w.Role("free", sandbox.Owned(dead)))
+}
+
+func TestZonesAreReadTenAtATimeAndOneThatIsGoneHidesNoOther(t *testing.T) {
+	w := newWorld(t)
+	var zones []*sandbox.Resource
+	for i := range 32 {
+		zones = append(zones, w.Add(snapshot.KindHostedZone, fmt.Sprintf("zone-%d.example.com.", i), sandbox.Owned(dead)))
+	}
+	w.leak(dead)
+	w.Before(sandbox.On("ListTagsForResources", sandbox.Times(1, func(c *sandbox.Call) error {
+		gone := slices.IndexFunc(zones, func(zone *sandbox.Resource) bool {
+			return zone.ID == c.Input.(*route53.ListTagsForResourcesInput).ResourceIds[3]
+		})
+		w.Remove(zones[gone])
+		zones = slices.Delete(zones, gone, gone+1)
+		return nil
+	})))
+	found := w.scan()
+	require.Empty(t, found.Facts.Snapshot.Gaps)
+	require.Len(t, found.Findings, 31+1)
+	for _, zone := range zones {
+		require.Equal(t, zone.Name, w.findingOn(found.Findings, zone).Resource.Name)
+	}
+	require.Equal(t, 3, w.callsOf("ListTagsForResources"))
+	require.Equal(t, 10+2, w.callsOf("ListTagsForResource"))
 }

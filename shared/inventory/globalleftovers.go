@@ -7,8 +7,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	"github.com/aws/aws-sdk-go-v2/service/route53"
-	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -17,8 +15,12 @@ import (
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
-// S3 names each bucket's region only in a paged listing.
-const bucketPageSize = 1000
+const (
+	// S3 names each bucket's region only in a paged listing.
+	bucketPageSize = 1000
+	// S3 limits the calls to a bucket, not those of an account, so these take nothing from an install.
+	bucketReads = 32
+)
 
 func (r *reading) readGlobalLeftovers(ctx context.Context, suspected bool) {
 	marked := slices.ContainsFunc(r.snapshot.Roles, func(role snapshot.Role) bool {
@@ -34,10 +36,10 @@ func (r *reading) readGlobalLeftovers(ctx context.Context, suspected bool) {
 				add(r, &r.snapshot.Leftovers, earlier)
 			}
 		}
-	} else if suspected {
+	} else if suspected && !r.postponesBulk() {
 		together(
 			func() { r.gap("", snapshot.HostedZones, "", r.hostedZones(ctx)) },
-			func() { r.gap("", snapshot.Buckets, "", r.buckets(ctx)) },
+			func() { r.gap("", snapshot.Buckets, "", r.buckets(ctx, "")) },
 		)
 	}
 }
@@ -66,43 +68,16 @@ func (r *reading) addOfInterest(resource snapshot.Resource) {
 	}
 }
 
-// hostedZones makes one call at a time, and none for a single cluster's check:
-// Route 53 allows an account five a second, which installs need too.
-func (r *reading) hostedZones(ctx context.Context) error {
-	if !r.Scope.WholeAccount() {
-		return nil
-	}
-	client := cloud.Client(r.account, "", route53.NewFromConfig)
-	var zones []route53types.HostedZone
-	pages := route53.NewListHostedZonesPaginator(client, &route53.ListHostedZonesInput{})
-	if err := eachPage(ctx, pages, func(page *route53.ListHostedZonesOutput) { zones = append(zones, page.HostedZones...) }); err != nil {
-		return err
-	}
-	for _, zone := range zones {
-		id := strings.TrimPrefix(aws.ToString(zone.Id), "/hostedzone/")
-		got, err := client.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceType: route53types.TagResourceTypeHostedzone, ResourceId: &id})
-		if cloud.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		r.addOfInterest(snapshot.Resource{
-			Kind: snapshot.KindHostedZone, ID: id, Name: aws.ToString(zone.Name),
-			Tags: tagsOf(got.ResourceTagSet.Tags, func(t route53types.Tag) (*string, *string) { return t.Key, t.Value }),
-		})
-	}
-	return nil
-}
-
-func (r *reading) buckets(ctx context.Context) error {
+// buckets reads the tags of those whose name contains a text.
+func (r *reading) buckets(ctx context.Context, inName string) error {
 	var listed []s3types.Bucket
 	pages := s3.NewListBucketsPaginator(cloud.Client(r.account, "", s3.NewFromConfig), &s3.ListBucketsInput{MaxBuckets: aws.Int32(bucketPageSize)})
 	if err := eachPage(ctx, pages, func(page *s3.ListBucketsOutput) { listed = append(listed, page.Buckets...) }); err != nil {
 		return err
 	}
-	return tryEach(ctx, listed, func(ctx context.Context, found s3types.Bucket) error {
+	return tryAtOnce(ctx, listed, bucketReads, func(ctx context.Context, found s3types.Bucket) error {
 		region, name := aws.ToString(found.BucketRegion), aws.ToString(found.Name)
-		if slices.Contains(r.IgnoreRegions, region) {
+		if slices.Contains(r.IgnoreRegions, region) || !strings.Contains(name, inName) {
 			return nil
 		}
 		got, err := cloud.Client(r.account, region, s3.NewFromConfig).GetBucketTagging(ctx, &s3.GetBucketTaggingInput{Bucket: &name})

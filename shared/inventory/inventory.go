@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -88,6 +89,9 @@ func Read(ctx context.Context, account *cloud.Account, now time.Time, options Op
 	if suspected {
 		r.readProfilesInUse(ctx, life)
 	}
+	if r.postponesBulk() {
+		r.readBulk(ctx, suspected)
+	}
 	return r.finish()
 }
 
@@ -122,11 +126,13 @@ func (r *reading) doubted(life verdict.Life, cluster string) bool {
 
 func (r *reading) suspects(life verdict.Life) bool {
 	doubted := func(cluster string) bool { return r.doubted(life, cluster) }
-	if r.Deep || slices.ContainsFunc(r.Suspects, doubted) || slices.ContainsFunc(r.snapshot.Named(), doubted) {
-		return true
-	}
+	return r.Deep || slices.ContainsFunc(r.Suspects, doubted) || slices.ContainsFunc(r.snapshot.Named(), doubted) || r.anyOwner(doubted)
+}
+
+// anyOwner reports whether something that was read so far belongs to a matching cluster.
+func (r *reading) anyOwner(matches func(cluster string) bool) bool {
 	for resource := range r.snapshot.Ownable() {
-		if slices.ContainsFunc(owner.Of(resource), doubted) {
+		if slices.ContainsFunc(owner.Of(resource), matches) {
 			return true
 		}
 	}
@@ -141,6 +147,23 @@ func (r *reading) readDetails(ctx context.Context, life verdict.Life, suspected 
 		func() { r.readGlobalLeftovers(ctx, suspected) },
 		func() { r.inEachRegion(func(region *regional) { region.readDetails(ctx, life, suspected) }) },
 	)
+}
+
+// postponesBulk holds for a check of one cluster, which mostly finds that nothing is left of it, and then
+// needs no call for each of the account's stacks and buckets. The reading before a change postpones nothing.
+func (r *reading) postponesBulk() bool { return r.Scope.Cluster != "" && r.Previous == nil }
+
+func (r *reading) readBulk(ctx context.Context, suspected bool) {
+	if suspected {
+		inName := ""
+		if !r.anyOwner(r.snapshot.Examines) {
+			inName = strings.ToLower(r.Scope.Cluster)
+		}
+		r.gap("", snapshot.Buckets, "", r.buckets(ctx, inName))
+	}
+	if r.anyOwner(r.snapshot.Examines) {
+		r.inEachRegion(func(region *regional) { region.list(ctx, region.stackListings(suspected)...) })
+	}
 }
 
 func (r *reading) inEachRegion(read func(*regional)) {

@@ -61,8 +61,12 @@ func forEach[T any](items []T, limit int, visit func(T)) {
 
 // tryEach reads a few items at a time, and gives up at the first failure.
 func tryEach[T any](ctx context.Context, items []T, read func(context.Context, T) error) error {
+	return tryAtOnce(ctx, items, perItemReads, read)
+}
+
+func tryAtOnce[T any](ctx context.Context, items []T, limit int, read func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(perItemReads)
+	group.SetLimit(limit)
 	for _, item := range items {
 		group.Go(func() error { return read(ctx, item) })
 	}

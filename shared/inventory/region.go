@@ -76,8 +76,8 @@ func (r *reading) readLife(ctx context.Context, region *regional) {
 // readDetails reads what the region's rules depend on and, if a cluster is suspected, whatever could hold its resources.
 func (r *regional) readDetails(ctx context.Context, life verdict.Life, suspected bool) {
 	listings := r.ruleListings()
-	if suspected || r.mayBeOpen() {
-		listings = append(listings, listing{snapshot.Stacks, r.stackMembers})
+	if !r.postponesBulk() {
+		listings = append(listings, r.stackListings(suspected)...)
 	}
 	if suspected {
 		listings = append(listings, listing{snapshot.LaunchConfigs, r.launchConfigurations})
@@ -90,6 +90,14 @@ func (r *regional) readDetails(ctx context.Context, life verdict.Life, suspected
 		listings = append(listings, listing{snapshot.Interfaces, func(ctx context.Context) error { return r.interfaces(ctx, ownedByAnyCluster()) }})
 	}
 	r.list(ctx, slices.Concat(listings, r.leftoverListings(suspected))...)
+}
+
+// stackListings reads the stacks if the region may hold something to change.
+func (r *regional) stackListings(suspected bool) []listing {
+	if suspected || r.mayBeOpen() {
+		return []listing{{snapshot.Stacks, r.stackMembers}}
+	}
+	return nil
 }
 
 func (r *regional) mayBeOpen() bool {

@@ -80,6 +80,21 @@ func listTagsForResource(v view, in *route53.ListTagsForResourceInput) (*route53
 	}}, nil
 }
 
+func listTagsForResources(v view, in *route53.ListTagsForResourcesInput) (*route53.ListTagsForResourcesOutput, error) {
+	if len(in.ResourceIds) > 10 {
+		return nil, Error("InvalidInput", "resourceIds must have length less than or equal to 10")
+	}
+	out := &route53.ListTagsForResourcesOutput{}
+	for _, id := range in.ResourceIds {
+		one, err := listTagsForResource(v, &route53.ListTagsForResourceInput{ResourceType: in.ResourceType, ResourceId: &id})
+		if err != nil {
+			return nil, err
+		}
+		out.ResourceTagSets = append(out.ResourceTagSets, *one.ResourceTagSet)
+	}
+	return out, nil
+}
+
 // listBuckets places every bucket in the default region.
 func listBuckets(v view, in *s3.ListBucketsInput) (*s3.ListBucketsOutput, error) {
 	found, next, err := page(v, v.all(snapshot.KindBucket), in.ContinuationToken, in.MaxBuckets, bucketLimits)

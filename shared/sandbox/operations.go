@@ -47,7 +47,7 @@ var builtIns = sync.OnceValue(func() operations {
 
 		op(describeVolumes), op(describeSnapshots), op(describeAddresses), op(describeNatGateways),
 		op(describeClassicBalancers), op(describeClassicTags), op(describeBalancers), op(describeTargetGroups), op(describeBalancerTags),
-		op(listHostedZones), op(listTagsForResource), op(listBuckets), op(getBucketTagging),
+		op(listHostedZones), op(listTagsForResource), op(listTagsForResources), op(listBuckets), op(getBucketTagging),
 	} {
 		table[e.input] = e.answer
 	}

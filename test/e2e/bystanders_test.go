@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -29,7 +31,10 @@ func (a *account) addBystanders() {
 		LoadBalancerName: new("shop"), Subnets: []string{a.subnet},
 		Listeners: []elbtypes.Listener{{Protocol: new("TCP"), LoadBalancerPort: 443, InstancePort: new(int32(443))}},
 	}))
-	must(route53.NewFromConfig(a.config).CreateHostedZone(a.ctx, &route53.CreateHostedZoneInput{Name: new("shop.example.com"), CallerReference: &a.ID}))
+	for i := range 11 { // Ten are read in one call, and the last alone.
+		name := fmt.Sprintf("shop-%d.example.com", i)
+		must(route53.NewFromConfig(a.config).CreateHostedZone(a.ctx, &route53.CreateHostedZoneInput{Name: &name, CallerReference: &name}))
+	}
 	must(cloudformation.NewFromConfig(a.regional).CreateStack(a.ctx, &cloudformation.CreateStackInput{
 		StackName: new("orders"), TemplateBody: new(`{"Resources": {"Orders": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "orders"}}}}`),
 	}))

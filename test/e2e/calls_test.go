@@ -35,6 +35,7 @@ var restActions = map[string]*regexp.Regexp{
 	"eks:DescribeNodegroup":           regexp.MustCompile(`^eks GET /clusters/[^/]+/node-groups/`),
 	"route53:ListHostedZones":         regexp.MustCompile(`^route53 GET /[\d-]+/hostedzone(\?|$)`),
 	"route53:ListTagsForResource":     regexp.MustCompile(`^route53 GET /[\d-]+/tags/hostedzone/`),
+	"route53:ListTagsForResources":    regexp.MustCompile(`^route53 POST /[\d-]+/tags/hostedzone$`),
 	"s3:ListAllMyBuckets":             regexp.MustCompile(`^s3 GET /(\?|$)`),
 	"s3:GetBucketTagging":             regexp.MustCompile(`^s3 GET /[^/]+/?\?tagging`),
 	"securityhub:BatchImportFindings": regexp.MustCompile(`^securityhub POST /findings/import$`),

@@ -14,6 +14,7 @@ var readingGuards = map[string][]guard{
 		{"every enabled region is read", `range «enabled.Regions» {`, instead(`enabled.Regions[:1]`)},
 		{"reading no region is a gap", `if «len(r.snapshot.Regions) == 0» {`, never},
 		{"the tags of profiles in use are read", `«r.readProfilesInUse(ctx, life)»`, skip},
+		{"a check reads the stacks if its cluster has anything", `«r.readBulk(ctx, suspected)»`, skip},
 		{"tags can raise a suspicion", `«suspected = r.suspects(life)»`, skip},
 	},
 	"inventory/region.go": {

@@ -1,0 +1,56 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/clustersweep/clustersweep/shared/finding"
+	"github.com/clustersweep/clustersweep/shared/sandbox"
+	"github.com/clustersweep/clustersweep/shared/snapshot"
+)
+
+func (w *world) callsOf(operation string) (count int) {
+	for _, c := range w.Calls() {
+		if c.Operation == operation {
+			count++
+		}
+	}
+	return count
+}
+
+func checkingTheDeadCluster(t *testing.T) *world {
+	w := newWorld(t)
+	w.request.Scope.Cluster = dead
+	w.Stack("orders", sandbox.Using(w.Role("orders")))
+	w.Add(snapshot.KindBucket, "invoices")
+	return w
+}
+
+func TestACheckThatFindsNothingLeftAsksAboutNoStackOrForeignBucket(t *testing.T) {
+	w := checkingTheDeadCluster(t)
+	require.Empty(t, w.changesNothing().Findings)
+	require.Zero(t, w.callsOf("ListStacks")+w.callsOf("GetBucketTagging"))
+}
+
+func TestACheckFindsALoneBucketByItsName(t *testing.T) {
+	w := checkingTheDeadCluster(t)
+	bucket := w.Add(snapshot.KindBucket, dead+"-image-registry-us-east-1", sandbox.Owned(dead))
+	require.Equal(t, finding.Reported, w.findingOn(w.scan().Findings, bucket).Status)
+	require.Equal(t, 1, w.callsOf("GetBucketTagging"))
+}
+
+func TestACheckThatFindsSomethingLeftReadsEveryStackAndBucket(t *testing.T) {
+	t.Run("a stack protects", func(t *testing.T) {
+		w := checkingTheDeadCluster(t)
+		profile := w.leak(dead)
+		w.Stack("nodes", sandbox.Using(profile))
+		require.Equal(t, finding.Protected, w.findingOn(w.scan().Findings, profile).Status)
+	})
+	t.Run("a new bucket of any name restarts the grace period", func(t *testing.T) {
+		w := checkingTheDeadCluster(t)
+		profile := w.leak(dead)
+		w.Add(snapshot.KindBucket, "state", sandbox.Owned(dead), sandbox.Age(0))
+		require.Equal(t, finding.Waiting, w.findingOn(w.changesNothing().Findings, profile).Status)
+	})
+}
