@@ -61,7 +61,7 @@ func TestRedriveFindsEachLettersQueue(t *testing.T) {
 	}
 	assert.Equal(t, "Sent back 29 dead letters.\n", s.run("dead-letters", "redrive").stdout)
 	assert.Equal(t, []string{"junk"}, s.visible("clustersweep-group-changed"))
-	assert.Equal(t, []string{sweepTick, probeEvent}, s.visible("clustersweep-schedule"))
+	assert.ElementsMatch(t, []string{sweepTick, probeEvent}, s.visible("clustersweep-schedule"))
 	assert.Len(t, s.visible("clustersweep-remediate.fifo"), 26)
 	assert.Equal(t, "No dead letters.\n", s.run("dead-letters", "list").stdout)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -21,6 +22,8 @@ const (
 	// MaxListed is the most letters that are held at once.
 	MaxListed = 1000
 	batchSize = 10
+	// callsAtOnce bounds the calls in flight that each deal with one letter.
+	callsAtOnce = 32
 )
 
 // Queues are a deployment's two dead-letter queues: the events', and remediate's.
@@ -86,11 +89,14 @@ type Outcome struct {
 // Redrive sends letters back to their queues: those with the given ids, or else all.
 // A letter that does not name its function goes to the fallback, if there is one.
 func (q *Queues) Redrive(ctx context.Context, ids []string, fallback string) (outcome Outcome, err error) {
+	var mu sync.Mutex
 	outcome.Taken, err = q.take(ctx, ids, func(letter *Letter) (bool, error) {
 		if letter.Function == "" {
 			letter.Function = fallback
 		}
 		if letter.Function == "" {
+			mu.Lock()
+			defer mu.Unlock()
 			outcome.Unaddressed = append(outcome.Unaddressed, *letter)
 			return false, nil
 		}
@@ -116,7 +122,7 @@ func (q *Queues) resend(ctx context.Context, letter Letter) error {
 	return err
 }
 
-// A handler deals with a letter, and reports whether it may then be deleted.
+// A handler deals with a letter, and reports whether it may then be deleted. Several run at once.
 type handler func(*Letter) (bool, error)
 
 func (q *Queues) take(ctx context.Context, ids []string, handle handler) (taken []Letter, err error) {
@@ -145,12 +151,12 @@ func (q *Queues) takeFrom(ctx context.Context, queue string, handle handler) (ta
 	defer func() { err = errors.Join(err, q.release(ctx, kept)) }()
 	for limit := MaxListed; limit > 0; limit = min(waiting, MaxListed) {
 		letters, err := q.hold(ctx, queue, limit)
-		for _, letter := range letters {
-			done := false
-			if err == nil {
-				done, err = q.takeOne(ctx, &letter, handle)
-			}
-			if done {
+		done := make([]bool, len(letters))
+		if err == nil {
+			err = q.takeEach(ctx, letters, done, handle)
+		}
+		for i, letter := range letters {
+			if done[i] {
 				taken = append(taken, letter)
 			} else {
 				kept = append(kept, letter)
@@ -161,6 +167,22 @@ func (q *Queues) takeFrom(ctx context.Context, queue string, handle handler) (ta
 		}
 	}
 	return taken, nil
+}
+
+// takeEach marks the letters that it took. After a failure it begins no other, but finishes those in hand.
+func (q *Queues) takeEach(ctx context.Context, letters []Letter, done []bool, handle handler) error {
+	calls, unfailed := errgroup.WithContext(context.WithoutCancel(ctx))
+	calls.SetLimit(callsAtOnce)
+	for i := range letters {
+		calls.Go(func() (err error) {
+			if unfailed.Err() != nil || ctx.Err() != nil {
+				return ctx.Err()
+			}
+			done[i], err = q.takeOne(ctx, &letters[i], handle)
+			return err
+		})
+	}
+	return calls.Wait()
 }
 
 func (q *Queues) takeOne(ctx context.Context, letter *Letter, handle handler) (bool, error) {
@@ -193,7 +215,7 @@ func (q *Queues) hold(ctx context.Context, queue string, limit int) (letters []L
 // release shows letters again, even after Ctrl-C.
 func (q *Queues) release(ctx context.Context, letters []Letter) error {
 	var calls errgroup.Group
-	calls.SetLimit(batchSize)
+	calls.SetLimit(callsAtOnce)
 	for _, letter := range letters {
 		calls.Go(func() error {
 			_, err := q.client.ChangeMessageVisibility(context.WithoutCancel(ctx), &sqs.ChangeMessageVisibilityInput{

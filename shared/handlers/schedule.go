@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/clustersweep/clustersweep/events"
 	"github.com/clustersweep/clustersweep/shared/deployment"
 	"github.com/clustersweep/clustersweep/shared/ledger"
@@ -88,12 +90,11 @@ func (d *Deps) dispatch(ctx context.Context, checks ...ledger.Check) error {
 	if err := d.Queue.Send(ctx, messages...); err != nil {
 		return err
 	}
+	var marking errgroup.Group
 	for _, check := range checks {
-		if err := d.Ledger.MarkSent(ctx, check, d.Clock.Now()); err != nil {
-			return err
-		}
+		marking.Go(func() error { return d.Ledger.MarkSent(ctx, check, d.Clock.Now()) })
 	}
-	return nil
+	return marking.Wait()
 }
 
 // firstDiscovery lets a new deployment handle events before its first sweep.
