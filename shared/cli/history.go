@@ -70,7 +70,7 @@ func (a *app) history(ctx context.Context, query journalQuery) error {
 	}
 	result := historyResult{Entries: []historyEntry{}}
 	for _, j := range journals {
-		sightings, err := j.engine.Ledger.Sightings(j.engine.Reader.ID).All(ctx)
+		sightings, err := j.sightings(ctx)
 		if err != nil {
 			return err
 		}
@@ -88,6 +88,22 @@ func (a *app) history(ctx context.Context, query journalQuery) error {
 		writeRuns(t, result.Entries)
 		writeHistoryTotal(t, result.Entries, query.would)
 	})
+}
+
+// sightings are those of the entries' clusters.
+func (j journal) sightings(ctx context.Context) (map[string]ledger.Sighting, error) {
+	var keys []string
+	for _, entry := range j.entries {
+		for _, cluster := range entry.Step.Clusters {
+			keys = append(keys, verdict.Key(cluster))
+		}
+	}
+	rows, err := j.engine.Ledger.Sightings(j.engine.Reader.ID).Some(ctx, keys)
+	sightings := make(map[string]ledger.Sighting, len(rows))
+	for _, row := range rows {
+		sightings[row.Key] = row.Value
+	}
+	return sightings, err
 }
 
 // historyRows gives a row to each resource of each step.

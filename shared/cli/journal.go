@@ -11,6 +11,9 @@ import (
 	"github.com/clustersweep/clustersweep/shared/settings"
 )
 
+// A run's entries are looked for from this long before its start, in case the clock was corrected meanwhile.
+const clockSetBack = 24 * time.Hour
+
 // journalQuery picks journal entries, together with --cluster.
 type journalQuery struct {
 	run   string
@@ -33,6 +36,9 @@ func (a *app) readJournals(ctx context.Context, query journalQuery) (journals []
 	var since time.Time
 	if a.flags.given("since") {
 		since = a.Clock.Now().Add(-query.since)
+	}
+	if begun, dated := engine.RunBegun(query.run); dated && begun.Add(-clockSetBack).After(since) {
+		since = begun.Add(-clockSetBack)
 	}
 	runKnown := false
 	for _, e := range engines {

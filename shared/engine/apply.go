@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +51,7 @@ func (e *Engine) Apply(ctx context.Context, planned *assess.Assessment) (*Outcom
 	r := &run{
 		Engine: e, remedy: e.remedy(), rereader: &rereader{engine: e, planned: planned}, halt: halt, removing: map[string]*task{},
 		limit:   planned.Policy.Settings.MaxChangesFor(e.account()),
-		outcome: &Outcome{Run: e.Clock.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])},
+		outcome: &Outcome{Run: runName(e.Clock.Now())},
 	}
 	if err := r.recordWould(running, planned.Would); err != nil {
 		r.fail(running, err)
