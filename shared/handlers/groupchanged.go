@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +15,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/work"
 )
 
-// GroupChanged has the one group that an event names judged. It leaves a repair, and its alert, to remediate.
+// GroupChanged reads the one group that an event names. It leaves a repair, and its alert, to remediate.
 func (d *Deps) GroupChanged(ctx context.Context, body []byte) error {
 	return d.HandleEvent(ctx, body, d.groupChanged)
 }
@@ -35,10 +34,6 @@ func (d *Deps) groupChanged(ctx context.Context, account settings.Account, event
 	job := work.Job{
 		Kind: work.GroupCheck, Account: account.ID, Subject: group, Region: event.Region,
 		OpenedBy: cmp.Or(event.Principal.ARN, event.Principal.InvokedBy),
-	}
-	// This most likely needs a repair, for which remediate reads the group anyway, before it plans and again before it acts.
-	if event.ID != "" && namesWholeInternet(event) {
-		return d.Queue.Send(ctx, work.Message{Job: job, Attempt: event.ID})
 	}
 	assessment, err := d.Access.Engine(account).Scan(ctx, d.groupRequest(job))
 	if err != nil {
@@ -72,9 +67,6 @@ func changedGroup(event events.Event) (string, error) {
 	}
 	return string(cmp.Or(request.GroupID, request.ModifySecurityGroupRulesRequest.GroupID, response.GroupID, request.GroupName)), nil
 }
-
-// namesWholeInternet only chooses which function reads the group, so it may be wrong either way.
-func namesWholeInternet(event events.Event) bool { return bytes.Contains(event.Request, []byte(`/0"`)) }
 
 // byUs can be fooled, but only into leaving a change to the next sweep.
 func byUs(event events.Event) bool {

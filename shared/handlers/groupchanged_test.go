@@ -33,7 +33,7 @@ func TestAnOpenedPortIsRepairedHoweverTheEventNamesItsGroup(t *testing.T) {
 	for name, record := range map[string]func(*world, *sandbox.Resource) events.Event{
 		"by id": (*world).groupOpened,
 		"by name alone": func(w *world, g *sandbox.Resource) events.Event {
-			return w.call("ec2:AuthorizeSecurityGroupIngress", "boto", `{"groupName":%q,"ipPermissions":{},"cidrIp":"0.0.0.0/1"}`, g.Name)
+			return w.call("ec2:AuthorizeSecurityGroupIngress", "boto", `{"groupName":%q,"ipPermissions":{},"cidrIp":"0.0.0.0/0"}`, g.Name)
 		},
 		"in a modification": func(w *world, g *sandbox.Resource) events.Event {
 			return w.call("ec2:ModifySecurityGroupRules", "console", `{"ModifySecurityGroupRulesRequest":{"GroupId":%q}}`, g.ID)
@@ -58,40 +58,6 @@ func TestAnOpenedPortIsRepairedHoweverTheEventNamesItsGroup(t *testing.T) {
 			assert.Contains(t, emails[0], "10.0.0.0/8", "it names what took the rule's place")
 		})
 	}
-}
-
-func (w *world) worldAdmitted(group *sandbox.Resource) events.Event {
-	return w.call("ec2:AuthorizeSecurityGroupIngress", "aws-cli/2",
-		`{"groupId":%q,"ipPermissions":{"items":[{"ipRanges":{"items":[{"cidrIp":"0.0.0.0/0"}]}}]}}`, group.ID)
-}
-
-func TestARuleForTheWholeInternetIsReadByRemediateAlone(t *testing.T) {
-	w := newWorld(t, enforce)
-	node := w.exposeKubelet()
-	event := w.worldAdmitted(node)
-	w.deliver(event, event)
-	assert.False(t, w.exposed(node))
-	assert.Len(t, w.runs, 1, "the repeated event is dropped")
-	assert.Equal(t, 3, w.calls("DescribeSecurityGroups"), "to plan, to read again and to check the target")
-	require.Len(t, w.emails(), 1)
-
-	w.aws.Ingress(node, "tcp/10250", sandbox.World)
-	w.deliver(w.worldAdmitted(node))
-	assert.False(t, w.exposed(node), "a new event is not")
-}
-
-func TestAnEventThatNamesTheWholeInternetDecidesNothing(t *testing.T) {
-	w := newWorld(t, enforce)
-	node := w.aws.Install(sandbox.OpenShift, infraID).Part(infraID + "-node")
-	w.aws.Ingress(node, "tcp/443", sandbox.World)
-	jump := w.aws.Group("jump-host")
-	w.aws.Ingress(jump, "tcp/22", sandbox.World)
-	w.deliver(w.worldAdmitted(node), w.worldAdmitted(jump), w.worldAdmitted(jump))
-	assert.Empty(t, w.aws.Writes())
-	emails := w.emails()
-	require.Len(t, emails, 1)
-	assert.Contains(t, emails[0], "jump-host")
-	assert.Contains(t, emails[0], somebody)
 }
 
 func TestAFindingWithoutAStepIsAlertedOnceAndQueuesNothing(t *testing.T) {
