@@ -105,9 +105,10 @@ func (g *gateway) answer(c call, principal string) string {
 	case "sts:AssumeRole":
 		return g.assume(principal, c.form.Get("RoleArn"))
 	case "ec2:DescribeRegions":
-		return "<R><regionInfo><item><regionName>" + strings.Join(regions, "</regionName></item><item><regionName>") + "</regionName></item></regionInfo></R>"
+		names := strings.Join(regions, "</regionName></item><item><regionName>")
+		return "<DescribeRegionsResponse><regionInfo><item><regionName>" + names + "</regionName></item></regionInfo></DescribeRegionsResponse>"
 	case "iam:SimulatePrincipalPolicy", "ec2:DescribeSecurityGroupReferences", "ec2:DescribeSecurityGroupVpcAssociations", "ec2:DescribeStaleSecurityGroups":
-		return "<R><" + operation + "Result/></R>"
+		return fmt.Sprintf("<%[1]sResponse><%[1]sResult/></%[1]sResponse>", operation)
 	}
 	return ""
 }
