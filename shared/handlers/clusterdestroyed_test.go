@@ -197,6 +197,19 @@ func TestADeletedGroupHasTheClusterCheckedThatOwnedItAtTheLastSweep(t *testing.T
 	}
 }
 
+func TestADeletedGroupHasItsClusterCheckedThoughTheLastSweepMissedIt(t *testing.T) {
+	w := newWorld(t, enforce)
+	node := w.aws.Install(sandbox.OpenShift, infraID).Part(infraID + "-node")
+	w.tick(deployment.Sweep)
+	w.wait(time.Minute)
+	recovers := w.aws.Before(sandbox.On("DescribeSecurityGroups", sandbox.Deny))
+	w.wait(65 * time.Minute)
+	recovers()
+	require.Empty(t, w.checks())
+	w.deliver(w.deletionsOf(destroyer, node)...)
+	assert.Len(t, w.checks(), 1)
+}
+
 func TestAClusterThatIsDeletedAndAtOnceRecreatedIsLeftAlone(t *testing.T) {
 	for name, rebuild := range map[string]func(*sandbox.Account) *sandbox.Cluster{
 		"with a new profile": func(a *sandbox.Account) *sandbox.Cluster { return a.Begin(sandbox.EKS, "dev", sandbox.Age(0)) },

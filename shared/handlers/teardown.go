@@ -87,10 +87,21 @@ func byDestroyer(event events.Event, clusters []string) teardown {
 	return seen
 }
 
-// ownersOfGroup goes by the last sweep, since a deleted group has no tags left to read.
+// ownersOfGroup asks the ledger, since a deleted group has no tags left to read.
+// The last sweep's record comes first, because the sightings span 90 days.
 func (d *Deps) ownersOfGroup(ctx context.Context, account, group string) ([]string, error) {
-	known, err := d.Access.Ledger.Recollections().Get(ctx, account)
-	return known.Value.GroupOwners[group], err
+	swept, err := d.Access.Ledger.Recollections().Get(ctx, account)
+	clusters := swept.Value.GroupOwners[group]
+	if err != nil || len(clusters) > 0 {
+		return clusters, err
+	}
+	rows, err := d.Access.Ledger.Sightings(account).List(ctx, "", "")
+	for _, row := range rows {
+		if _, owns := row.Value.Undated[group]; owns {
+			clusters = append(clusters, row.Key)
+		}
+	}
+	return clusters, err
 }
 
 // clustersOfInstances relies on terminated instances staying listed, with their tags, for a while.
