@@ -21,6 +21,9 @@ func (w *world) callsOf(operation string) (count int) {
 
 func checkingTheDeadCluster(t *testing.T) *world {
 	w := newWorld(t)
+	seen := w.leak(dead)
+	w.scan()
+	w.Remove(seen)
 	w.request.Scope.Cluster = dead
 	w.Stack("orders", sandbox.Using(w.Role("orders")))
 	w.Add(snapshot.KindBucket, "invoices")
@@ -33,11 +36,30 @@ func TestACheckThatFindsNothingLeftAsksAboutNoStackOrForeignBucket(t *testing.T)
 	require.Zero(t, w.callsOf("ListStacks")+w.callsOf("GetBucketTagging"))
 }
 
-func TestACheckFindsALoneBucketByItsName(t *testing.T) {
+func TestABucketThatBearsTheClustersNameLeadsACheckToItsOthers(t *testing.T) {
 	w := checkingTheDeadCluster(t)
-	bucket := w.Add(snapshot.KindBucket, dead+"-image-registry-us-east-1", sandbox.Owned(dead))
-	require.Equal(t, finding.Reported, w.findingOn(w.scan().Findings, bucket).Status)
-	require.Equal(t, 1, w.callsOf("GetBucketTagging"))
+	named := w.Add(snapshot.KindBucket, dead+"-image-registry-us-east-1", sandbox.Owned(dead))
+	other := w.Add(snapshot.KindBucket, "state", sandbox.Owned(dead))
+	findings := w.scan().Findings
+	require.Len(t, findings, 2)
+	require.Equal(t, finding.Reported, w.findingOn(findings, named).Status)
+	require.Equal(t, finding.Reported, w.findingOn(findings, other).Status)
+}
+
+func TestALoneBucketOfAnyNameIsFound(t *testing.T) {
+	t.Run("by the check of a cluster that no sweep would suspect", func(t *testing.T) {
+		w := newWorld(t)
+		w.request.Scope.Cluster = dead
+		bucket := w.Add(snapshot.KindBucket, "state", sandbox.Owned(dead))
+		require.Equal(t, finding.Reported, w.findingOn(w.scan().Findings, bucket).Status)
+	})
+	t.Run("by the sweep after the check of a known one", func(t *testing.T) {
+		w := checkingTheDeadCluster(t)
+		bucket := w.Add(snapshot.KindBucket, "state", sandbox.Owned(dead))
+		w.scan()
+		w.request.Scope.Cluster = ""
+		require.Equal(t, finding.Reported, w.findingOn(w.scan().Findings, bucket).Status)
+	})
 }
 
 func TestACheckThatFindsSomethingLeftReadsEveryStackAndBucket(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/cloud"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
+	"github.com/clustersweep/clustersweep/shared/verdict"
 )
 
 const (
@@ -39,7 +40,7 @@ func (r *reading) readGlobalLeftovers(ctx context.Context, suspected bool) {
 	} else if suspected && !r.postponesBulk() {
 		together(
 			func() { r.gap("", snapshot.HostedZones, "", r.hostedZones(ctx)) },
-			func() { r.gap("", snapshot.Buckets, "", r.buckets(ctx, "")) },
+			func() { r.gap("", snapshot.Buckets, "", r.buckets(ctx)) },
 		)
 	}
 }
@@ -68,16 +69,30 @@ func (r *reading) addOfInterest(resource snapshot.Resource) {
 	}
 }
 
-// buckets reads the tags of those whose name contains a text.
-func (r *reading) buckets(ctx context.Context, inName string) error {
+func (r *reading) buckets(ctx context.Context) error {
 	var listed []s3types.Bucket
 	pages := s3.NewListBucketsPaginator(cloud.Client(r.account, "", s3.NewFromConfig), &s3.ListBucketsInput{MaxBuckets: aws.Int32(bucketPageSize)})
 	if err := eachPage(ctx, pages, func(page *s3.ListBucketsOutput) { listed = append(listed, page.Buckets...) }); err != nil {
 		return err
 	}
-	return tryAtOnce(ctx, listed, bucketReads, func(ctx context.Context, found s3types.Bucket) error {
+	// Sweeps read every bucket for a cluster that the ledger knows, so its check may stop at those that bear its name.
+	if r.postponesBulk() && slices.Contains(r.Suspects, verdict.Key(r.Scope.Cluster)) {
+		named := func(b s3types.Bucket) bool {
+			return strings.Contains(aws.ToString(b.Name), strings.ToLower(r.Scope.Cluster))
+		}
+		err := r.bucketTags(ctx, slices.DeleteFunc(slices.Clone(listed), func(b s3types.Bucket) bool { return !named(b) }))
+		if err != nil || !r.anyOwner(r.snapshot.Examines) {
+			return err
+		}
+		listed = slices.DeleteFunc(listed, named)
+	}
+	return r.bucketTags(ctx, listed)
+}
+
+func (r *reading) bucketTags(ctx context.Context, buckets []s3types.Bucket) error {
+	return tryAtOnce(ctx, buckets, bucketReads, func(ctx context.Context, found s3types.Bucket) error {
 		region, name := aws.ToString(found.BucketRegion), aws.ToString(found.Name)
-		if slices.Contains(r.IgnoreRegions, region) || !strings.Contains(name, inName) {
+		if slices.Contains(r.IgnoreRegions, region) {
 			return nil
 		}
 		got, err := cloud.Client(r.account, region, s3.NewFromConfig).GetBucketTagging(ctx, &s3.GetBucketTaggingInput{Bucket: &name})

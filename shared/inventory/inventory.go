@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -155,11 +154,7 @@ func (r *reading) postponesBulk() bool { return r.Scope.Cluster != "" && r.Previ
 
 func (r *reading) readBulk(ctx context.Context, suspected bool) {
 	if suspected {
-		inName := ""
-		if !r.anyOwner(r.snapshot.Examines) {
-			inName = strings.ToLower(r.Scope.Cluster)
-		}
-		r.gap("", snapshot.Buckets, "", r.buckets(ctx, inName))
+		r.gap("", snapshot.Buckets, "", r.buckets(ctx))
 	}
 	if r.anyOwner(r.snapshot.Examines) {
 		r.inEachRegion(func(region *regional) { region.list(ctx, region.stackListings(suspected)...) })
