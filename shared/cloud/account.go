@@ -86,7 +86,7 @@ func Client[C, Options any](a *Account, region string, newClient func(aws.Config
 		if region != "" {
 			cfg.Region = region
 		}
-		cfg.APIOptions = append(cfg.APIOptions[:len(cfg.APIOptions):len(cfg.APIOptions)], limitIAM(a.iamSlots))
+		cfg.APIOptions = append(cfg.APIOptions[:len(cfg.APIOptions):len(cfg.APIOptions)], limitIAM(a.iamSlots), refuseEmptyListings)
 		client, _ = a.clients.LoadOrStore(key, newClient(cfg))
 	}
 	return client.(*C) //nolint:forcetypeassert // The key holds the type.

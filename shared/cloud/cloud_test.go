@@ -63,6 +63,17 @@ func TestFailuresNameTheirCauseAfterTheRightNumberOfAttempts(t *testing.T) {
 	}
 }
 
+func TestAnEmptyAnswerIsNoListingOfNothing(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	client := cloud.Client(cloud.NewAccount(configFor(t, server.URL, "testing"), "123456789012", "aws", 1), "", iam.NewFromConfig)
+	_, err := client.ListRoles(t.Context(), &iam.ListRolesInput{})
+	require.Error(t, err)
+	require.Contains(t, cloud.Explain(err).Cause, "iam:ListRoles failed: the answer was empty")
+	_, err = client.DeleteRole(t.Context(), &iam.DeleteRoleInput{RoleName: new("r")})
+	require.NoError(t, err, "a change has nothing to say")
+}
+
 func TestConnectExplainsWhyTheAccountIsOutOfReach(t *testing.T) {
 	closed := httptest.NewServer(http.NotFoundHandler())
 	closed.Close()

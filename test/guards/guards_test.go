@@ -17,7 +17,7 @@ import (
 
 var (
 	remove = flag.Bool("remove", false, "remove each guard in turn, and run the tests without it")
-	suites = flag.String("suites", "shared/engine shared/ledger shared/handlers test/simulation", "the packages whose tests must notice, the quickest first")
+	suites = flag.String("suites", "shared/engine shared/ledger shared/cloud shared/handlers test/simulation", "the packages whose tests must notice, the quickest first")
 )
 
 // table holds the guards by their file in shared/.

@@ -3,6 +3,9 @@ package guards
 const hidden = "aws.Bool(false)"
 
 var readingGuards = map[string][]guard{
+	"cloud/listings.go": {
+		{"an empty answer is no listing", `«response.ContentLength == 0»`, never},
+	},
 	"inventory/gaps.go": {
 		{"a failed read is a gap", `if «err == nil» {`, always},
 	},
