@@ -102,6 +102,7 @@ func (q *Queues) Redrive(ctx context.Context, ids []string, fallback string) (ou
 		}
 		return true, q.resend(ctx, *letter)
 	})
+	slices.SortFunc(outcome.Unaddressed, func(a, b Letter) int { return strings.Compare(a.ID, b.ID) })
 	return outcome, err
 }
 
