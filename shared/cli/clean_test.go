@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/clustersweep/clustersweep/shared/engine"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/prose"
@@ -201,4 +203,22 @@ func TestEnforceApprovesWhatIsReportedAndLeavesWhatIsOff(t *testing.T) {
 	u.expect(exitDone, "clean", "--yes", "--config", config, "--enforce")
 	assert.False(t, leaks(account))
 	assert.True(t, account.Exists(role))
+}
+
+func TestARunIsFoundThoughTheClockWasSetBackDuringIt(t *testing.T) {
+	account, u := leakyAccount(t)
+	var once sync.Once
+	account.Before(sandbox.On("GetInstanceProfile", func(*sandbox.Call) error {
+		once.Do(func() { account.Advance(-time.Hour) })
+		return nil
+	}))
+	u.expect(exitDone, "clean", "--yes")
+	entries := documentOf[historyResult](t, u.expect(exitDone, "history", "-o", "json")).Entries
+	require.Len(t, entries, 1)
+	begun, dated := engine.RunBegun(entries[0].Run)
+	require.True(t, dated)
+	require.True(t, entries[0].At.Before(begun))
+
+	assert.Equal(t, entries, documentOf[historyResult](t, u.expect(exitDone, "history", entries[0].Run, "-o", "json")).Entries)
+	assert.Contains(t, u.expect(exitUsage, "history", "yesterday").stderr, "has no run")
 }
