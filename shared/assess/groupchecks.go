@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,13 +56,17 @@ func (j *judge) staleRules(region *snapshot.Region, group *snapshot.Group, group
 	return findings
 }
 
+func (j *judge) ruleLimit(group *snapshot.Group) int {
+	return cmp.Or(int(group.MaxRules), j.settings.Groups.RuleQuota)
+}
+
 func (j *judge) nearRuleLimit(region *snapshot.Region, group *snapshot.Group) (findings []finding.Finding) {
 	for _, direction := range []string{"inbound", "outbound"} {
-		quota := snapshot.Quota{Used: exposure.Load(group.Rules, region.PrefixLists, direction == "outbound"), Limit: j.settings.Groups.RuleQuota}
+		quota := snapshot.Quota{Used: exposure.Load(group.Rules, region.PrefixLists, direction == "outbound"), Limit: j.ruleLimit(group)}
 		if quota.Near() {
 			f := finding.New(finding.GroupNearRuleLimit, group.Subject(), "its "+direction+" rules are near the quota",
 				fmt.Sprintf("they count for %d of %d; a prefix list counts for its maximum size", quota.Used, quota.Limit))
-			f.Fix = "Remove or merge rules, or have the quota raised and set groups.rule_quota."
+			f.Fix = "Remove or merge rules, or raise the group's MaxRules, or have the quota raised and set groups.rule_quota."
 			findings = append(findings, f)
 		}
 	}

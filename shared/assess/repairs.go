@@ -135,8 +135,8 @@ func (r *repair) trafficHold(rule snapshot.Rule, add []snapshot.Rule) *hold {
 			return reported("it also spans a port that groups.allow accepts")
 		}
 	}
-	if load := exposure.Load(slices.Concat(r.rules, add), r.region.PrefixLists, false); len(add) > 0 && load > groups.RuleQuota {
-		return reported(fmt.Sprintf("the replacement would need %d rules, and groups.rule_quota is %d", load, groups.RuleQuota))
+	if load := exposure.Load(slices.Concat(r.rules, add), r.region.PrefixLists, false); len(add) > 0 && load > r.ruleLimit(r.group) {
+		return reported(fmt.Sprintf("the replacement would need %d rules, and its MaxRules or groups.rule_quota is %d", load, r.ruleLimit(r.group)))
 	}
 	return nil
 }

@@ -220,3 +220,10 @@ func TestAReplacementThatSomebodyAddedMeanwhileDoesNotLoseTheOthers(t *testing.T
 	require.Equal(t, engine.Done, w.clean().Steps[0].Result)
 	require.ElementsMatch(t, trustedOn("tcp/10250-10250"), w.rules(group))
 }
+
+func TestAReplacementThatExceedsTheGroupsOwnLimitIsNotTried(t *testing.T) {
+	w := newWorld(t)
+	group := w.liveGroup(limitedTo(3))
+	w.Ingress(group, "tcp/10250", sandbox.World)
+	require.Equal(t, finding.Reported, w.findingOn(w.changesNothing().Findings, group).Status)
+}

@@ -1,11 +1,13 @@
 package engine_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/sandbox"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
@@ -105,6 +107,23 @@ func TestAnEarlierNamesakeDoesNotTakeTheNameOfOneThatUndoFailedToRestore(t *test
 
 	w.Before(sandbox.On("CreateInstanceProfile", sandbox.Times(1, sandbox.Deny)))
 	require.Contains(t, w.undo()[1].Problem, "has to be restored first")
+	w.undo()
+	require.Equal(t, before, w.dump())
+}
+
+func limitedTo(rules int32) sandbox.Option {
+	return sandbox.Edit(func(r *sandbox.Resource) { r.MaxRules = &rules })
+}
+
+func TestUndoGivesAGroupItsOwnLimitOfRulesAgain(t *testing.T) {
+	w := newWorld(t)
+	group := w.Group("large", sandbox.Owned(dead), limitedTo(100))
+	for port := range 70 {
+		w.Ingress(group, fmt.Sprint("tcp/", 8000+port), "10.0.0.0/8")
+	}
+	profile := w.leak(dead)
+	before := w.dump()
+	require.NotContains(t, codes(w.cleansExactly(group, profile).Findings), finding.GroupNearRuleLimit)
 	w.undo()
 	require.Equal(t, before, w.dump())
 }

@@ -67,7 +67,7 @@ func listGroups(ctx context.Context, account *cloud.Account, region string, filt
 			}
 			group := snapshot.Group{
 				Resource: ec2Resource(snapshot.KindGroup, region, g.GroupId, g.Tags, nil),
-				VPC:      aws.ToString(g.VpcId), Description: aws.ToString(g.Description),
+				VPC:      aws.ToString(g.VpcId), Description: aws.ToString(g.Description), MaxRules: aws.ToInt32(g.MaxRules),
 			}
 			group.Name = aws.ToString(g.GroupName)
 			groups = append(groups, group)

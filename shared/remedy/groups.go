@@ -132,7 +132,7 @@ func (r *Remedy) restoreGroups(ctx context.Context, change Change, restored *Res
 
 func (r *Remedy) recreateGroup(ctx context.Context, old snapshot.Group, restored *Restored) error {
 	created, err := r.ec2(old.Region).CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
-		GroupName: &old.Name, Description: &old.Description, VpcId: optional(old.VPC),
+		GroupName: &old.Name, Description: &old.Description, VpcId: optional(old.VPC), MaxRules: optional(old.MaxRules),
 		TagSpecifications: ec2Tags(types.ResourceTypeSecurityGroup, restoredTags(old.Resource)),
 	})
 	if err == nil {

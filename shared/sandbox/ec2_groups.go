@@ -57,6 +57,7 @@ func describeSecurityGroups(v view, in *ec2.DescribeSecurityGroupsInput) (*ec2.D
 		return types.SecurityGroup{
 			GroupId: new(r.ID), GroupName: new(r.Name), Description: new(r.Description), VpcId: new(r.VPC()), OwnerId: new(v.a.ID), Tags: r.Tags.ec2(),
 			IpPermissions: convert(direction(r.Rules, false), v.permission), IpPermissionsEgress: convert(direction(r.Rules, true), v.permission),
+			MaxRules: r.MaxRules,
 		}
 	})}, err
 }
@@ -160,7 +161,7 @@ func createSecurityGroup(v view, in *ec2.CreateSecurityGroupInput) (*ec2.CreateS
 	case v.current().groupIn(vpc, name) != nil:
 		return nil, Error("InvalidGroup.Duplicate", "The security group '%s' already exists for VPC '%s'", name, vpc.ID)
 	}
-	group := v.insertGroup(&Resource{Kind: snapshot.KindGroup, Name: *in.GroupName, Description: *in.Description, Tags: tags, Uses: []*Resource{vpc}})
+	group := v.insertGroup(&Resource{Kind: snapshot.KindGroup, Name: *in.GroupName, Description: *in.Description, Tags: tags, Uses: []*Resource{vpc}, MaxRules: in.MaxRules})
 	return &ec2.CreateSecurityGroupOutput{GroupId: new(group.ID), Tags: tags.ec2()}, nil
 }
 

@@ -76,7 +76,7 @@ func (v view) checkPeer(rule Rule) error {
 }
 
 // overQuota counts a group for both address families, and a prefix list at its size.
-func (v view) overQuota(rules []Rule) bool {
+func (v view) overQuota(group *Resource, rules []Rule) bool {
 	used := map[bool]int{}
 	for _, rule := range rules {
 		if list := v.get(KindPrefixList, rule.Peer); list != nil {
@@ -88,7 +88,7 @@ func (v view) overQuota(rules []Rule) bool {
 			used[isIPv6(rule.Peer)]++
 		}
 	}
-	return max(used[false], used[true]) > ruleQuota
+	return max(used[false], used[true]) > cmp.Or(int(aws.ToInt32(group.MaxRules)), ruleQuota)
 }
 
 // authorize adds all of the rules or none.
@@ -113,7 +113,7 @@ func (v view) authorize(id *string, permissions []types.IpPermission, sent []typ
 		rule.Tags = tags
 		all = append(all, v.identified(rule))
 	}
-	if v.overQuota(direction(all, egress)) {
+	if v.overQuota(group, direction(all, egress)) {
 		return nil, Error("RulesPerSecurityGroupLimitExceeded", "The maximum number of rules per security group has been reached.")
 	}
 	v.update(group, func(r *Resource) { r.Rules = all })

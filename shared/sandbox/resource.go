@@ -42,8 +42,9 @@ type Resource struct {
 	// Uses are the resources that this one refers to, as they were then: a profile's role, a stack's members, a VPC.
 	Uses []*Resource
 
-	// Rules are a security group's.
-	Rules []Rule
+	// Rules are a security group's, and MaxRules its own limit, if it has one.
+	Rules    []Rule
+	MaxRules *int32
 	// Ranges are a VPC's or a prefix list's.
 	Ranges []string
 	// Role is set for a role.

@@ -74,7 +74,7 @@ type Groups struct {
 	EnforceUnowned bool `yaml:"enforce_unowned"`
 	// Groups whose open ports are accepted.
 	Allow []Exception `yaml:"allow"`
-	// The account's limit on rules per group and direction.
+	// The account's limit on rules per group and direction. A group's own MaxRules wins.
 	RuleQuota int `yaml:"rule_quota" range:"1-1000"`
 }
 

@@ -12,6 +12,8 @@ type Group struct {
 	VPC         string `json:"vpc"`
 	Description string `json:"description"`
 	Rules       []Rule `json:"rules,omitempty"`
+	// MaxRules, if set, takes the place of the account's quota of rules.
+	MaxRules int32 `json:"maxRules,omitempty"`
 }
 
 // The protocols that rules are judged by.

@@ -83,7 +83,7 @@ var assessGuards = map[string][]guard{
 		{"the VPC's own ranges stay trusted", `«region.VPCRanges[group.VPC]»`, instead(`nil`)},
 		{"what is open by design is only reported", `; «why != ""» {`, never},
 		{"a rule that spans an accepted port is only reported", `return «exposure.Reaches(rule, port)»`, never},
-		{"a replacement must fit the quota", `«load > groups.RuleQuota»`, never},
+		{"a replacement must fit the quota", `«load > r.ruleLimit(r.group)»`, never},
 		{"a rule that keeps coming back is left", `if «removals < maxRemovals» {`, always},
 		{"a run's limits hold a repair", `return «r.limitHold(resource, r.owners, code)»`, instead(noHold)},
 		{"unread instances keep bootstrap SSH", `«r.gapHold(&r.group.Resource, snapshot.Instances)»`, instead(noHold)},
