@@ -66,9 +66,10 @@ func (j Job) Key() string {
 	return j.Account + " " + string(j.Kind) + " " + digest(j.Region, string(j.Missing), j.Subject)
 }
 
-// Group names the jobs that must take turns: an account's sweeps and rules, or those about one cluster or resource.
+// Group names the jobs that must take turns: those about one resource, or all that survey an account's IAM,
+// since each function keeps to iam_concurrency only for itself.
 func (j Job) Group() string {
-	if j.Kind == Sweep || j.Kind == RuleRun {
+	if j.Kind == Sweep || j.Kind == RuleRun || j.Kind == ClusterCheck {
 		return j.Account
 	}
 	return j.Account + "/" + digest(j.Region, j.Subject)

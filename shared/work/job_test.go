@@ -25,9 +25,21 @@ func TestDecodeSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestGroupsAndIDsFitSQSWhateverTheName(t *testing.T) {
-	job := work.Job{Kind: work.ClusterCheck, Account: "123456789012", Subject: strings.Repeat("é \n", 200)}
+	job := work.Job{Kind: work.GroupCheck, Account: "123456789012", Subject: strings.Repeat("é \n", 200)}
 	assert.Regexp(t, `^[!-~]{1,128}$`, job.Group())
 	assert.Regexp(t, `^[!-~]{1,128}$`, work.Message{Job: job, Attempt: job.Subject}.ID())
+}
+
+func TestJobsThatSurveyIAMTakeTurnsWithinAnAccount(t *testing.T) {
+	groupOf := func(kind work.Kind, account, subject string) string {
+		return work.Job{Kind: kind, Account: account, Subject: subject}.Group()
+	}
+	sweep := groupOf(work.Sweep, "1", "")
+	assert.Equal(t, sweep, groupOf(work.RuleRun, "1", "nightly"))
+	assert.Equal(t, sweep, groupOf(work.ClusterCheck, "1", "dev"))
+	assert.NotEqual(t, sweep, groupOf(work.ClusterCheck, "2", "dev"))
+	assert.NotEqual(t, sweep, groupOf(work.GroupCheck, "1", "sg-1"), "an open port does not wait for a sweep")
+	assert.NotEqual(t, sweep, groupOf(work.Restore, "1", "dev-worker-profile"), "nor does a failing launch")
 }
 
 func TestMergeKeepsTheNewestClaimsOnce(t *testing.T) {
