@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/ledger"
 )
@@ -74,14 +76,14 @@ func (t toldFindings) note(ctx context.Context, items []Item) error {
 // forget drops the problems that are gone, so that one that comes back is news again.
 func (t toldFindings) forget(ctx context.Context, report Report) error {
 	gone := report.Gone()
+	var deletions errgroup.Group
+	deletions.SetLimit(ledger.WritesAtOnce)
 	for id, row := range t.rows {
 		if gone(id) {
-			if err := unlessConflict(t.table.Delete(ctx, id, row.Version)); err != nil {
-				return err
-			}
+			deletions.Go(func() error { return unlessConflict(t.table.Delete(ctx, id, row.Version)) })
 		}
 	}
-	return nil
+	return deletions.Wait()
 }
 
 // Gone returns a test of whether the report shows that the problem with an identity is over.

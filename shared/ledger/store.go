@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// WritesAtOnce bounds the writes that one caller has in flight.
+const WritesAtOnce = 16
+
 // ErrConflict means that an item changed between its reading and a conditional write.
 var ErrConflict = errors.New("the ledger item changed meanwhile")
 

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/securityhub"
 	"github.com/aws/aws-sdk-go-v2/service/securityhub/types"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/clustersweep/clustersweep/shared/alert"
 	"github.com/clustersweep/clustersweep/shared/ledger"
@@ -94,6 +95,8 @@ func (h *Hub) importBatch(ctx context.Context, account string, batch []update) e
 	if err != nil {
 		return err
 	}
+	var notes errgroup.Group
+	notes.SetLimit(ledger.WritesAtOnce)
 	for i, u := range batch {
 		at := slices.IndexFunc(out.FailedFindings, func(failure types.ImportFindingsError) bool {
 			return aws.ToString(failure.Id) == *findings[i].Id
@@ -102,10 +105,10 @@ func (h *Hub) importBatch(ctx context.Context, account string, batch []update) e
 		case at >= 0:
 			err = errors.Join(err, fmt.Errorf("finding %s was refused: %s", *findings[i].Id, aws.ToString(out.FailedFindings[at].ErrorMessage)))
 		case u.resolved:
-			err = errors.Join(err, h.ledger.Exports(account).Delete(ctx, u.identity, 0))
+			notes.Go(func() error { return h.ledger.Exports(account).Delete(ctx, u.identity, 0) })
 		default:
-			err = errors.Join(err, h.ledger.Exports(account).Put(ctx, u.identity, u.Exported))
+			notes.Go(func() error { return h.ledger.Exports(account).Put(ctx, u.identity, u.Exported) })
 		}
 	}
-	return err
+	return errors.Join(err, notes.Wait())
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/ledger"
 )
 
-const parallelWrites = 16
-
 // Store implements ledger.Store.
 type Store struct {
 	client *dynamodb.Client
@@ -174,7 +172,7 @@ func inParallel[T any](all []T, do func(T) error) error {
 	}
 	var writers errgroup.Group
 	var conflict atomic.Bool
-	writers.SetLimit(parallelWrites)
+	writers.SetLimit(ledger.WritesAtOnce)
 	for _, one := range all {
 		writers.Go(func() error {
 			err := do(one)
