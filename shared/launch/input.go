@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/clustersweep/clustersweep/events"
 	"github.com/clustersweep/clustersweep/shared/prose"
 )
@@ -23,6 +21,7 @@ const (
 	maxProblems = 100
 	// Each file in hand can hold a few copies of a record of the largest size.
 	maxFilesAtOnce = 4
+	filesAhead     = 16
 	sniffBytes     = 4 << 10
 )
 
@@ -48,8 +47,18 @@ type Input struct {
 
 // ReadPaths reads files, folders and standard input, each of events or of log text. It fails only if ctx ends.
 func (in *Input) ReadPaths(ctx context.Context, paths []string, stdin io.Reader) error {
-	var files errgroup.Group
-	files.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
+	files := make(chan string, filesAhead)
+	var readers sync.WaitGroup
+	// A goroutine for each file would spend longer on growing its stack than on a small file.
+	for range min(runtime.GOMAXPROCS(0), maxFilesAtOnce) {
+		readers.Go(func() {
+			for path := range files {
+				in.problem(events.WithText(path, stdin, func(name string, text io.Reader) error {
+					return in.read(name, untilDone{ctx.Err, text})
+				}))
+			}
+		})
+	}
 	for path, err := range events.Files(paths, append(events.Extensions(), ".log", ".txt")) {
 		if ctx.Err() != nil {
 			break
@@ -57,16 +66,12 @@ func (in *Input) ReadPaths(ctx context.Context, paths []string, stdin io.Reader)
 			in.problem(err)
 			continue
 		}
-		files.Go(func() error {
-			in.problem(events.WithText(path, stdin, func(name string, text io.Reader) error {
-				return in.read(name, untilDone{ctx.Err, text})
-			}))
-			return ctx.Err()
-		})
+		files <- path
 	}
-	err := errors.Join(files.Wait(), ctx.Err())
+	close(files)
+	readers.Wait()
 	slices.SortStableFunc(in.Problems, func(a, b string) int { return strings.Compare(fileOf(a), fileOf(b)) })
-	return err
+	return ctx.Err()
 }
 
 func fileOf(problem string) string {
