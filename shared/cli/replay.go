@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +52,17 @@ type replayed struct {
 	// handled counts events by function, and foreign those of other accounts by account.
 	handled, foreign  map[string]int
 	unmatched, broken int
-	runs              []handlers.Run
+	done              cleanup
+	// would holds the keys of the steps that were planned and not taken.
+	would map[string]bool
+}
+
+// add keeps no assessment, since each holds a reading of the account.
+func (r *replayed) add(run handlers.Run) {
+	r.done.add(run.Job.Account, run.Outcome)
+	for _, step := range slices.Concat(run.Outcome.Would, run.Assessment.Would) {
+		r.would[step.Key()] = true
+	}
 }
 
 func (a *app) replay(ctx context.Context, paths []string) error {
@@ -59,8 +70,8 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	result := &replayed{handled: map[string]int{}, foreign: map[string]int{}}
-	d.Watch = func(run handlers.Run) { result.runs = append(result.runs, run) }
+	result := &replayed{handled: map[string]int{}, foreign: map[string]int{}, would: map[string]bool{}}
+	d.Watch = result.add
 	for event, err := range new(events.Reader).ReadPaths(paths, a.Stdin) {
 		if err == nil {
 			err = result.put(ctx, d, event)
@@ -72,6 +83,9 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		if ctx.Err() != nil {
 			break
 		}
+	}
+	if d.DryRun { // Otherwise each cluster's check would read the same account again.
+		d.Access.Home = d.Access.Home.Frozen()
 	}
 	return a.concludeReplay(d, result, cmp.Or(d.RunChecksNow(ctx), ctx.Err()))
 }

@@ -10,20 +10,12 @@ import (
 	"github.com/clustersweep/clustersweep/shared/alert"
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/handlers/local"
-	"github.com/clustersweep/clustersweep/shared/plan"
 	"github.com/clustersweep/clustersweep/shared/prose"
 	"github.com/clustersweep/clustersweep/shared/report"
 )
 
 func (a *app) concludeReplay(d *local.Deployment, result *replayed, stopped error) error {
-	var done cleanup
-	would := map[string]plan.Step{}
-	for _, run := range result.runs {
-		done.add(run.Job.Account, run.Outcome)
-		for _, step := range slices.Concat(run.Outcome.Would, run.Assessment.Would) {
-			would[step.Key()] = step
-		}
-	}
+	done, would := result.done, result.would
 	alerts := d.Inbox.Messages()
 	alerted, restores, err := readAlerts(alerts)
 	if err != nil {

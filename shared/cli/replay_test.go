@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/clustersweep/clustersweep/shared/finding"
 	"github.com/clustersweep/clustersweep/shared/report"
+	"github.com/clustersweep/clustersweep/shared/sandbox"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
 )
 
@@ -82,4 +84,24 @@ func TestReplayRestoresOnlyWithYesAndSaysSo(t *testing.T) {
 
 	assert.Contains(t, u.run("replay", sample, "--yes").stdout, "Self-repair took back 1 step")
 	assert.NotNil(t, a.Find(snapshot.KindProfile, name))
+}
+
+func TestReplaysChecksShareOneReadingUnlessTheyMayChangeThings(t *testing.T) {
+	u, a, leak := afterFailedInstall(t)
+	other := a.Profile("second-x7k2p-worker-profile", sandbox.Owned("second-x7k2p"))
+	a.Advance(3 * time.Hour)
+	var records string
+	for _, profile := range []string{leak.Name, other.Name} {
+		records += `{"eventSource":"iam.amazonaws.com","eventName":"CreateInstanceProfile","awsRegion":"us-east-1",` +
+			`"requestParameters":{"instanceProfileName":"` + profile + `"}}` + "\n"
+	}
+	readings := func() int {
+		defer a.ForgetCalls()
+		return len(slices.DeleteFunc(a.Calls(), func(c *sandbox.Call) bool { return c.Operation != "DescribeRegions" }))
+	}
+
+	assert.Contains(t, u.piping(records).run("replay", "-").stdout, "--yes would take 2 steps")
+	assert.Equal(t, 1, readings())
+	assert.Contains(t, u.piping(records).run("replay", "-", "--yes").stdout, "2 resources removed")
+	assert.Equal(t, 4, readings(), "each check reads to plan, and again before it acts")
 }

@@ -30,6 +30,7 @@ type Account struct {
 	base     aws.Config
 	iamSlots chan struct{}
 	clients  sync.Map
+	frozen   bool
 }
 
 // NewAccount makes no call. At most iamConcurrency IAM calls are in flight at once.
@@ -87,6 +88,9 @@ func Client[C, Options any](a *Account, region string, newClient func(aws.Config
 			cfg.Region = region
 		}
 		cfg.APIOptions = append(cfg.APIOptions[:len(cfg.APIOptions):len(cfg.APIOptions)], limitIAM(a.iamSlots), refuseEmptyListings)
+		if a.frozen {
+			cfg.APIOptions = append(cfg.APIOptions, askOnce())
+		}
 		client, _ = a.clients.LoadOrStore(key, newClient(cfg))
 	}
 	return client.(*C) //nolint:forcetypeassert // The key holds the type.
