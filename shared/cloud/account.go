@@ -87,7 +87,7 @@ func Client[C, Options any](a *Account, region string, newClient func(aws.Config
 		if region != "" {
 			cfg.Region = region
 		}
-		cfg.APIOptions = append(cfg.APIOptions[:len(cfg.APIOptions):len(cfg.APIOptions)], limitIAM(a.iamSlots), refuseEmptyListings)
+		cfg.APIOptions = append(cfg.APIOptions[:len(cfg.APIOptions):len(cfg.APIOptions)], limitIAM(a.iamSlots), refuseEmptyAnswers)
 		if a.frozen {
 			cfg.APIOptions = append(cfg.APIOptions, askOnce())
 		}

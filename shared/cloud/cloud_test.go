@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -63,15 +64,40 @@ func TestFailuresNameTheirCauseAfterTheRightNumberOfAttempts(t *testing.T) {
 	}
 }
 
+func answeredBy(t *testing.T, handler http.HandlerFunc) *cloud.Account {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return cloud.NewAccount(configFor(t, server.URL, "testing"), "123456789012", "aws", 1)
+}
+
 func TestAnEmptyAnswerIsNoListingOfNothing(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer server.Close()
-	client := cloud.Client(cloud.NewAccount(configFor(t, server.URL, "testing"), "123456789012", "aws", 1), "", iam.NewFromConfig)
-	_, err := client.ListRoles(t.Context(), &iam.ListRolesInput{})
-	require.Error(t, err)
-	require.Contains(t, cloud.Explain(err).Cause, "iam:ListRoles failed: the answer was empty")
-	_, err = client.DeleteRole(t.Context(), &iam.DeleteRoleInput{RoleName: new("r")})
-	require.NoError(t, err, "a change has nothing to say")
+	for name, handler := range map[string]http.HandlerFunc{
+		"of length 0": func(http.ResponseWriter, *http.Request) {},
+		"in chunks":   func(w http.ResponseWriter, _ *http.Request) { assert.NoError(t, http.NewResponseController(w).Flush()) },
+		"no content":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			account := answeredBy(t, handler)
+			_, err := cloud.Client(account, "", iam.NewFromConfig).ListRoles(t.Context(), &iam.ListRolesInput{})
+			require.Error(t, err)
+			require.Contains(t, cloud.Explain(err).Cause, "iam:ListRoles failed: the answer was empty")
+			_, err = cloud.Client(account, "", dynamodb.NewFromConfig).Query(t.Context(), &dynamodb.QueryInput{TableName: new("ledger")})
+			require.ErrorContains(t, err, "the answer was empty")
+			_, err = cloud.Client(account, "", iam.NewFromConfig).DeleteRole(t.Context(), &iam.DeleteRoleInput{RoleName: new("r")})
+			require.NoError(t, err, "a change has nothing to say")
+		})
+	}
+}
+
+func TestAnAnswerOfUnknownLengthArrivesWhole(t *testing.T) {
+	account := answeredBy(t, func(w http.ResponseWriter, _ *http.Request) {
+		assert.NoError(t, http.NewResponseController(w).Flush())
+		fmt.Fprint(w, "<ListRolesResponse><ListRolesResult><Roles><member/></Roles></ListRolesResult></ListRolesResponse>")
+	})
+	listed, err := cloud.Client(account, "", iam.NewFromConfig).ListRoles(t.Context(), &iam.ListRolesInput{})
+	require.NoError(t, err)
+	require.Len(t, listed.Roles, 1)
 }
 
 func TestConnectExplainsWhyTheAccountIsOutOfReach(t *testing.T) {

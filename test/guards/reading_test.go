@@ -3,8 +3,9 @@ package guards
 const hidden = "aws.Bool(false)"
 
 var readingGuards = map[string][]guard{
-	"cloud/listings.go": {
-		{"an empty answer is no listing", `«response.ContentLength == 0»`, never},
+	"cloud/empty.go": {
+		{"an empty answer is no listing", `«onlyReads(middleware.GetOperationName(ctx))»`, never},
+		{"an empty answer is none from the ledger", `«middleware.GetServiceID(ctx) == "DynamoDB"»`, never},
 	},
 	"inventory/gaps.go": {
 		{"a failed read is a gap", `if «err == nil» {`, always},
