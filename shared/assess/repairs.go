@@ -136,7 +136,11 @@ func (r *repair) trafficHold(rule snapshot.Rule, add []snapshot.Rule) *hold {
 		}
 	}
 	if load := exposure.Load(slices.Concat(r.rules, add), r.region.PrefixLists, false); len(add) > 0 && load > r.ruleLimit(r.group) {
-		return reported(fmt.Sprintf("the replacement would need %d rules, and its MaxRules or groups.rule_quota is %d", load, r.ruleLimit(r.group)))
+		limit := "groups.rule_quota"
+		if r.group.MaxRules > 0 {
+			limit = "the group's MaxRules"
+		}
+		return reported(fmt.Sprintf("the replacement would need %d rules, and %s is %d", load, limit, r.ruleLimit(r.group)))
 	}
 	return nil
 }
