@@ -14,6 +14,9 @@ func (a *Account) Frozen() *Account {
 	return &Account{ID: a.ID, Partition: a.Partition, Caller: a.Caller, base: a.base, iamSlots: a.iamSlots, frozen: true}
 }
 
+// IsFrozen reports whether answers may be older than the reading that they are part of.
+func (a *Account) IsFrozen() bool { return a.frozen }
+
 type answer struct {
 	out      middleware.InitializeOutput
 	metadata middleware.Metadata

@@ -76,3 +76,14 @@ func TestACheckThatFindsSomethingLeftReadsEveryStackAndBucket(t *testing.T) {
 		require.Equal(t, finding.Waiting, w.findingOn(w.changesNothing().Findings, profile).Status)
 	})
 }
+
+func TestAFrozenReadingLeavesNoTraceInTheLedger(t *testing.T) {
+	w := newWorld(t)
+	w.leak(dead)
+	w.engine.Reader = w.engine.Reader.Frozen()
+	require.NotEmpty(t, w.scan().Findings)
+	memory, err := w.engine.Ledger.Memory(t.Context(), w.ID)
+	require.NoError(t, err)
+	require.Empty(t, memory.Sightings)
+	require.Zero(t, memory.LastCompleteScan)
+}

@@ -49,7 +49,7 @@ func (e *Engine) Scan(ctx context.Context, request Request) (*assess.Assessment,
 	if err != nil {
 		return nil, err
 	}
-	if a.Facts.Snapshot.Unfocused() {
+	if a.Facts.Snapshot.Unfocused() && !e.Reader.IsFrozen() {
 		err = e.recordAccountScan(ctx, a.Facts.Snapshot)
 	}
 	return a, err
@@ -102,6 +102,9 @@ func (e *Engine) judge(ctx context.Context, facts assess.Facts, policy assess.Po
 		return nil, err
 	}
 	a := assess.Assess(facts, policy)
+	if e.Reader.IsFrozen() { // Old life under a new date would void a destroy report made in between.
+		return a, nil
+	}
 	return a, e.Ledger.RecordSightings(ctx, account, sightings(a))
 }
 
