@@ -32,8 +32,12 @@ func (d *Deps) reportedDestroyed(ctx context.Context, event events.Event) error 
 	if told.Account == "" || told.Cluster == "" {
 		return Undecodable(errors.New("the event's detail needs an account and a cluster"))
 	}
-	return d.inAccount(ctx, told.Account, func(account settings.Account) error {
-		check, err := d.Ledger.RequestCheckNow(ctx, work.Job{Kind: work.ClusterCheck, Account: account.ID, Subject: told.Cluster}, d.Clock.Now())
+	job, err := clusterCheck(told.Account, told.Cluster)
+	if err != nil {
+		return err
+	}
+	return d.inAccount(ctx, told.Account, func(settings.Account) error {
+		check, err := d.Ledger.RequestCheckNow(ctx, job, d.Clock.Now())
 		if err != nil {
 			return err
 		}
@@ -50,7 +54,10 @@ func (d *Deps) tornDown(ctx context.Context, account settings.Account, event eve
 		return err
 	}
 	for _, cluster := range seen.clusters {
-		job := work.Job{Kind: work.ClusterCheck, Account: account.ID, Subject: cluster}
+		job, err := clusterCheck(account.ID, cluster)
+		if err != nil {
+			return err
+		}
 		if cluster == seen.destroys && event.ID != "" {
 			job.Claims = []work.Claim{{EventID: event.ID, Region: event.Region, At: d.eventTime(event)}}
 		}

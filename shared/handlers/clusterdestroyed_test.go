@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -279,4 +280,14 @@ func TestAnInstallAndDestroyWithShuffledRepeatedAndLostEvents(t *testing.T) {
 		assert.Equal(t, before, w.aws.Dump(), "seed %d", seed)
 		assert.Empty(t, w.Dead(), "seed %d", seed)
 	}
+}
+
+func TestAnIDThatNoClusterCanHaveIsRefusedAtOnce(t *testing.T) {
+	w := newWorld(t, enforce)
+	endless := strings.Repeat("x", 2000)
+	w.deliver(w.reportedDestroyed(w.aws.ID, endless), w.call("eks:DeleteCluster", "eksctl", `{"name":%q}`, endless))
+	assert.Empty(t, w.checks())
+	assert.Empty(t, w.runs)
+	require.Len(t, w.Dead(), 2)
+	assert.Contains(t, w.Dead()[0].Reason, "512 bytes")
 }

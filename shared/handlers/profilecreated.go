@@ -8,7 +8,6 @@ import (
 	"github.com/clustersweep/clustersweep/shared/owner"
 	"github.com/clustersweep/clustersweep/shared/settings"
 	"github.com/clustersweep/clustersweep/shared/snapshot"
-	"github.com/clustersweep/clustersweep/shared/work"
 )
 
 // ProfileCreated asks for a check of a new profile's cluster when the grace period ends.
@@ -38,7 +37,10 @@ func (d *Deps) profileCreated(ctx context.Context, account settings.Account, eve
 	}
 	due := d.eventTime(event).Add(d.Settings.Grace)
 	for _, cluster := range clusters {
-		job := work.Job{Kind: work.ClusterCheck, Account: account.ID, Subject: cluster, Profiles: []string{profile.Name}}
+		job, err := clusterCheck(account.ID, cluster, profile.Name)
+		if err != nil {
+			return err
+		}
 		if err := d.Ledger.RequestCheck(ctx, job, due); err != nil {
 			return err
 		}

@@ -66,11 +66,16 @@ func (j Job) Key() string {
 	return j.Account + " " + string(j.Kind) + " " + digest(j.Region, string(j.Missing), j.Subject)
 }
 
-// Group names the jobs that must take turns: those about one resource, or all that survey an account's IAM,
-// since each function keeps to iam_concurrency only for itself.
+// Surveys is how many jobs may survey one account's IAM at once: a sweep or rule, and a cluster check.
+const Surveys = 2
+
+// Group names the jobs that must take turns: an account's sweeps and rules, its cluster checks, or those about one resource.
 func (j Job) Group() string {
-	if j.Kind == Sweep || j.Kind == RuleRun || j.Kind == ClusterCheck {
+	if j.Kind == Sweep || j.Kind == RuleRun {
 		return j.Account
+	}
+	if j.Kind == ClusterCheck {
+		return j.Account + "/clusters"
 	}
 	return j.Account + "/" + digest(j.Region, j.Subject)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/clustersweep/clustersweep/shared/sorted"
 	"github.com/clustersweep/clustersweep/shared/work"
 )
 
@@ -30,16 +31,18 @@ func TestGroupsAndIDsFitSQSWhateverTheName(t *testing.T) {
 	assert.Regexp(t, `^[!-~]{1,128}$`, work.Message{Job: job, Attempt: job.Subject}.ID())
 }
 
-func TestJobsThatSurveyIAMTakeTurnsWithinAnAccount(t *testing.T) {
+func TestOnlySoManyJobsSurveyOneAccountAtOnce(t *testing.T) {
 	groupOf := func(kind work.Kind, account, subject string) string {
 		return work.Job{Kind: kind, Account: account, Subject: subject}.Group()
 	}
-	sweep := groupOf(work.Sweep, "1", "")
-	assert.Equal(t, sweep, groupOf(work.RuleRun, "1", "nightly"))
-	assert.Equal(t, sweep, groupOf(work.ClusterCheck, "1", "dev"))
-	assert.NotEqual(t, sweep, groupOf(work.ClusterCheck, "2", "dev"))
-	assert.NotEqual(t, sweep, groupOf(work.GroupCheck, "1", "sg-1"), "an open port does not wait for a sweep")
-	assert.NotEqual(t, sweep, groupOf(work.Restore, "1", "dev-worker-profile"), "nor does a failing launch")
+	surveys := sorted.Set([]string{
+		groupOf(work.Sweep, "1", ""), groupOf(work.RuleRun, "1", "nightly"), groupOf(work.ClusterCheck, "1", "dev"), groupOf(work.ClusterCheck, "1", "prod"),
+	})
+	assert.Len(t, surveys, work.Surveys)
+	assert.NotEqual(t, groupOf(work.Sweep, "1", ""), groupOf(work.ClusterCheck, "1", "dev"), "no check holds up the sweep")
+	assert.NotContains(t, surveys, groupOf(work.ClusterCheck, "2", "dev"))
+	assert.NotContains(t, surveys, groupOf(work.GroupCheck, "1", "sg-1"), "an open port waits for neither")
+	assert.NotContains(t, surveys, groupOf(work.Restore, "1", "dev-worker-profile"), "nor does a failing launch")
 }
 
 func TestMergeKeepsTheNewestClaimsOnce(t *testing.T) {

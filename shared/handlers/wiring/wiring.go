@@ -23,6 +23,7 @@ import (
 	"github.com/clustersweep/clustersweep/shared/metrics"
 	"github.com/clustersweep/clustersweep/shared/org"
 	"github.com/clustersweep/clustersweep/shared/settings"
+	"github.com/clustersweep/clustersweep/shared/work"
 	"github.com/clustersweep/clustersweep/shared/work/sqsqueue"
 )
 
@@ -64,7 +65,8 @@ func (f *Function) wire(ctx context.Context, parts []Part) (err error) {
 	if f.config, err = cloud.LoadConfig(ctx, ""); err != nil {
 		return err
 	}
-	home := cloud.NewAccount(f.config, account, partition, d.Settings.IAMConcurrency)
+	// Processes share no limiter, so each keeps to its share.
+	home := cloud.NewAccount(f.config, account, partition, max(1, d.Settings.IAMConcurrency/work.Surveys))
 	if d.Ledger, err = ledger.Open(ctx, dynamostore.New(cloud.Client(home, "", dynamodb.NewFromConfig), table)); err != nil {
 		return err
 	}
