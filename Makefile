@@ -12,7 +12,7 @@ OUT ?= cdk.out
 RUNS ?= 100000
 SEED ?= 1
 
-# The EC2 client takes minutes to compile, once for each set of compiler flags and platform.
+# The EC2 client is slow to compile, once for each set of compiler flags and platform.
 # So every target but race shares one set, and differs only in what it tells the linker.
 export CGO_ENABLED := 0
 STRIP := -s -w
